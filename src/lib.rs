@@ -1,6 +1,9 @@
 //! Checks Databricks clusters and jobs against compute policies, and prices them, offline.
 #![allow(dead_code)]
 
+mod pricing;
+mod schedule;
+
 use std::ffi::OsString;
 use std::process::ExitCode;
 

@@ -1,0 +1,92 @@
+//! The user's own prices.
+
+use jiff::civil::Date;
+use rust_decimal::Decimal;
+use rustc_hash::FxHashMap;
+
+use super::{Cloud, Market, Quote, Sku, Tier};
+
+/// One price or rate that replaces the built-in one, or adds to the tables. `None` stands for every cloud, tier or region.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Override {
+    pub item: Item,
+    pub value: Decimal,
+    pub cloud: Option<Cloud>,
+    pub tier: Option<Tier>,
+    pub region: Option<String>,
+    pub as_of: Option<Date>,
+    pub file: String,
+}
+
+/// What can be priced. Names are in lower case.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Item {
+    Dbu(Sku),
+    Photon(Sku),
+    DbuRate(String),
+    OnDemand(String),
+    Spot(String),
+    Warehouse(String),
+    Gpu(String),
+}
+
+#[derive(Debug, Clone, Default)]
+pub(super) struct Overrides(FxHashMap<Item, Vec<Override>>);
+
+impl Override {
+    pub fn new(item: Item, value: Decimal, file: &str) -> Self {
+        Self { item, value, cloud: None, tier: None, region: None, as_of: None, file: file.into() }
+    }
+
+    fn applies_in(&self, market: &Market) -> bool {
+        self.cloud.is_none_or(|cloud| cloud == market.cloud)
+            && self.tier.is_none_or(|tier| tier == market.tier)
+            && self.region.as_ref().is_none_or(|region| region.eq_ignore_ascii_case(&market.region))
+    }
+
+    fn quote(&self) -> Quote {
+        Quote { value: self.value, as_of: self.as_of, file: Some(self.file.clone()), stand_in: None }
+    }
+}
+
+impl Item {
+    pub fn dbu_rate(node_type: &str) -> Self {
+        Self::DbuRate(node_type.to_ascii_lowercase())
+    }
+
+    pub fn on_demand(node_type: &str) -> Self {
+        Self::OnDemand(node_type.to_ascii_lowercase())
+    }
+
+    pub fn spot(node_type: &str) -> Self {
+        Self::Spot(node_type.to_ascii_lowercase())
+    }
+
+    pub fn warehouse(size: &str) -> Self {
+        Self::Warehouse(size.to_ascii_lowercase())
+    }
+
+    pub fn gpu(accelerator: &str) -> Self {
+        Self::Gpu(accelerator.to_ascii_lowercase())
+    }
+}
+
+impl Overrides {
+    pub fn get(&self, item: &Item, market: &Market) -> Option<Quote> {
+        self.0.get(item)?.iter().find(|own| own.applies_in(market)).map(Override::quote)
+    }
+
+    pub fn anywhere(&self, item: &Item) -> Option<Quote> {
+        self.0.get(item)?.first().map(Override::quote)
+    }
+}
+
+impl FromIterator<Override> for Overrides {
+    fn from_iter<I: IntoIterator<Item = Override>>(overrides: I) -> Self {
+        let mut by_item = FxHashMap::<Item, Vec<Override>>::default();
+        for own in overrides {
+            by_item.entry(own.item.clone()).or_default().push(own);
+        }
+        Self(by_item)
+    }
+}

@@ -1,0 +1,14 @@
+//! When things fire: Quartz and Unix cron, in Java's time zones.
+//!
+//! A year of fires is never listed one by one. It is a [`Daily`]: a few patterns, and which one each day has.
+
+mod cron;
+mod daily;
+mod quartz;
+mod unix;
+mod zone;
+
+pub use cron::{Cron, CronError};
+pub use daily::{DAY, Daily, Fires, Window};
+pub use unix::unix_to_quartz;
+pub use zone::Zone;
