@@ -1,0 +1,101 @@
+//! Every place where a resource describes a cluster.
+
+use super::{Kind, Node, Resource};
+use crate::source::Span;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Cluster<'a> {
+    pub owner: &'a Resource,
+    pub role: ClusterRole<'a>,
+    /// May be unknown as a whole.
+    pub spec: &'a Node,
+    /// Where a finding about the whole cluster, or about something it lacks, lands.
+    pub span: Span,
+}
+
+/// Keys and labels are `None` where they are missing or unknown.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ClusterRole<'a> {
+    AllPurpose,
+    /// An entry of `job_clusters`, by key.
+    Shared(Option<&'a str>),
+    /// The `new_cluster` of a task, nested or not, by the task's key.
+    Task(Option<&'a str>),
+    /// An entry of a pipeline's `clusters`, by label.
+    Pipeline(Option<&'a str>),
+}
+
+/// The values of the virtual policy attribute `cluster_type`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ClusterType {
+    AllPurpose,
+    Job,
+    #[serde(rename = "dlt", alias = "pipeline")]
+    Pipeline,
+}
+
+impl Resource {
+    pub fn clusters(&self) -> Vec<Cluster<'_>> {
+        match self.kind {
+            Kind::Cluster => {
+                vec![Cluster { owner: self, role: ClusterRole::AllPurpose, spec: &self.spec, span: self.span }]
+            }
+            Kind::Job => {
+                let shared = self.spec.items_of("job_clusters").iter().filter_map(|entry| {
+                    self.new_cluster_of(entry, ClusterRole::Shared(entry.get("job_cluster_key").and_then(Node::as_str)))
+                });
+                let own = self
+                    .tasks_and_nested()
+                    .filter_map(|task| self.new_cluster_of(task.spec, ClusterRole::Task(task.key())));
+                shared.chain(own).collect()
+            }
+            Kind::Pipeline => (self.spec.items_of("clusters").iter())
+                .map(|spec| {
+                    let role = ClusterRole::Pipeline(spec.field("label").str().or("default"));
+                    Cluster { owner: self, role, spec, span: spec.span() }
+                })
+                .collect(),
+            Kind::Policy | Kind::Pool | Kind::Warehouse => Vec::new(),
+        }
+    }
+
+    fn new_cluster_of<'a>(&'a self, holder: &'a Node, role: ClusterRole<'a>) -> Option<Cluster<'a>> {
+        let spec = holder.get("new_cluster")?;
+        let written_in_place = spec.origin.via().next().is_none() && !spec.is_unknown();
+        let span = holder.key_span("new_cluster").filter(|_| written_in_place).unwrap_or(spec.span());
+        Some(Cluster { owner: self, role, spec, span })
+    }
+}
+
+impl Cluster<'_> {
+    pub fn cluster_type(&self) -> ClusterType {
+        match self.role {
+            ClusterRole::AllPurpose => ClusterType::AllPurpose,
+            ClusterRole::Shared(_) | ClusterRole::Task(_) => ClusterType::Job,
+            ClusterRole::Pipeline(_) => ClusterType::Pipeline,
+        }
+    }
+
+    /// "job nightly, cluster main".
+    pub fn describe(&self) -> String {
+        let owner = format!("{} {}", self.owner.kind, self.owner.key);
+        match self.role {
+            ClusterRole::Shared(Some(key)) | ClusterRole::Pipeline(Some(key)) => format!("{owner}, cluster {key}"),
+            ClusterRole::Task(Some(key)) => format!("{owner}, task {key}"),
+            _ => owner,
+        }
+    }
+}
+
+impl ClusterType {
+    pub const ALL: [Self; 3] = [Self::AllPurpose, Self::Job, Self::Pipeline];
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::AllPurpose => "all-purpose",
+            Self::Job => "job",
+            Self::Pipeline => "dlt",
+        }
+    }
+}

@@ -1,0 +1,171 @@
+//! Something to tell the user, at a place in their files.
+
+use std::fmt;
+
+use super::{Cluster, Node, Provenance, Resource};
+use crate::source::Span;
+
+/// Names of the rules that are reported from outside `rules`, where each is listed with its page.
+pub mod rule {
+    pub const SYNTAX_ERROR: &str = "syntax-error";
+    pub const SUSPICIOUS_SYNTAX: &str = "suspicious-syntax";
+    pub const UNKNOWN_FIELD: &str = "unknown-field";
+    pub const UNDEFINED_REFERENCE: &str = "undefined-reference";
+    pub const INVALID_BUNDLE: &str = "invalid-bundle";
+    pub const INVALID_SPEC: &str = "invalid-spec";
+    pub const SUSPICIOUS_SPEC: &str = "suspicious-spec";
+    pub const INVALID_SCHEDULE: &str = "invalid-schedule";
+    pub const POLICY_VIOLATION: &str = "policy-violation";
+    pub const INVALID_POLICY: &str = "invalid-policy";
+    pub const SUSPICIOUS_POLICY: &str = "suspicious-policy";
+    pub const UNSATISFIABLE_POLICY: &str = "unsatisfiable-policy";
+    pub const UNKNOWN_POLICY: &str = "unknown-policy";
+    pub const UNCHECKED_VALUE: &str = "unchecked-value";
+    pub const NOT_ANALYSED: &str = "not-analysed";
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// What could not be checked, and advice
+    Note,
+    /// It will run, and wastes money or is probably a mistake
+    Warning,
+    /// Databricks or the deploy tool will refuse it, or a budget is passed
+    Error,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Finding {
+    pub rule: &'static str,
+    pub severity: Severity,
+    pub message: String,
+    pub span: Span,
+    /// A few words to draw under the span.
+    pub label: Option<String>,
+    pub related: Vec<Related>,
+    /// Facts that go with the message, such as an amount and what it assumes.
+    pub notes: Vec<String>,
+    pub help: Option<String>,
+    /// `kind.key`.
+    pub resource: Option<String>,
+    pub project: Option<String>,
+    pub target: Option<String>,
+    /// A path within the cluster or policy, as policies spell it.
+    pub attribute: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Related {
+    pub span: Span,
+    pub message: String,
+}
+
+impl Finding {
+    pub fn new(rule: &'static str, severity: Severity, span: Span, message: impl Into<String>) -> Self {
+        Self {
+            rule,
+            severity,
+            message: message.into(),
+            span,
+            label: None,
+            related: Vec::new(),
+            notes: Vec::new(),
+            help: None,
+            resource: None,
+            project: None,
+            target: None,
+            attribute: None,
+        }
+    }
+
+    pub fn error(rule: &'static str, span: Span, message: impl Into<String>) -> Self {
+        Self::new(rule, Severity::Error, span, message)
+    }
+
+    pub fn warning(rule: &'static str, span: Span, message: impl Into<String>) -> Self {
+        Self::new(rule, Severity::Warning, span, message)
+    }
+
+    pub fn note(rule: &'static str, span: Span, message: impl Into<String>) -> Self {
+        Self::new(rule, Severity::Note, span, message)
+    }
+
+    pub fn about(mut self, resource: &Resource) -> Self {
+        self.resource = Some(resource.address());
+        self.project = Some(resource.project.clone());
+        self.target = resource.target.clone();
+        self
+    }
+
+    /// Moves the finding to where a value is written, with the references that brought it to `user` as related places.
+    pub fn at_value(mut self, node: &Node, user: &str) -> Self {
+        self.span = node.span();
+        for (hops, span) in node.origin.via().filter(|span| *span != node.span()).enumerate() {
+            let message = if hops == 0 { format!("used by {user}") } else { "passed on here".to_owned() };
+            self.related.push(Related { span, message });
+        }
+        match node.origin.provenance {
+            Provenance::ToolDefault => self.label("not set here, so the deploy tool sends its default"),
+            Provenance::External => self.label("set on the command line or in the environment"),
+            Provenance::Policy => self.label(format!("the policy fills this in for {user}")),
+            Provenance::Written | Provenance::Computed => self,
+        }
+    }
+
+    /// Points at an attribute of a cluster: at its value if it has one, else at the cluster.
+    pub fn in_cluster(self, cluster: &Cluster<'_>, attribute: &str, value: Option<&Node>) -> Self {
+        let finding = Self { span: cluster.span, ..self }.about(cluster.owner).attribute(attribute);
+        match value {
+            Some(node) if node.origin.provenance == Provenance::Policy => {
+                finding.label(cluster.describe()).related(node.span(), "filled in by the policy")
+            }
+            Some(node) => finding.at_value(node, &cluster.describe()),
+            None => {
+                let uses = cluster.spec.origin.via().next();
+                let finding = finding.label(cluster.describe());
+                uses.into_iter().fold(finding, |finding, span| finding.related(span, "used here"))
+            }
+        }
+    }
+
+    pub fn attribute(mut self, attribute: impl Into<String>) -> Self {
+        self.attribute = Some(attribute.into());
+        self
+    }
+
+    pub fn label(mut self, label: impl Into<String>) -> Self {
+        self.label = Some(label.into());
+        self
+    }
+
+    pub fn related(mut self, span: Span, message: impl Into<String>) -> Self {
+        self.related.push(Related { span, message: message.into() });
+        self
+    }
+
+    pub fn with_note(mut self, note: impl Into<String>) -> Self {
+        self.notes.push(note.into());
+        self
+    }
+
+    pub fn help(self, help: impl Into<String>) -> Self {
+        self.help_if(Some(help.into()))
+    }
+
+    /// Sets the help, where there is one.
+    pub fn help_if(mut self, help: Option<String>) -> Self {
+        self.help = help.or(self.help);
+        self
+    }
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Note => "note",
+            Self::Warning => "warning",
+            Self::Error => "error",
+        })
+    }
+}

@@ -1,0 +1,101 @@
+//! Everything that was read, and how resources find each other.
+
+use rustc_hash::FxHashMap;
+
+use super::{Finding, Kind, Node, Resource, Value};
+use crate::source::FileId;
+
+#[derive(Debug, Clone, Default)]
+pub struct Inventory {
+    resources: Vec<Resource>,
+    index: FxHashMap<(Kind, Handle), Vec<usize>>,
+    /// What reading itself found, in the paths asked for.
+    pub findings: Vec<Finding>,
+    /// The files that the selected resources and those findings came from.
+    pub files: Vec<FileId>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+enum Handle {
+    Key(String),
+    Id(String),
+    Name(String),
+}
+
+impl Inventory {
+    pub fn new(resources: Vec<Resource>, findings: Vec<Finding>, files: Vec<FileId>) -> Self {
+        let mut index: FxHashMap<_, Vec<usize>> = FxHashMap::default();
+        for (position, resource) in resources.iter().enumerate() {
+            let id = resource.facts.id.clone().map(Handle::Id);
+            let name = resource.name().map(|name| Handle::Name(name.to_lowercase()));
+            for handle in [Some(Handle::Key(resource.key.clone())), id, name].into_iter().flatten() {
+                index.entry((resource.kind, handle)).or_default().push(position);
+            }
+        }
+        Self { resources, index, findings, files }
+    }
+
+    /// Every resource, selected or not, in an order that depends on the input alone.
+    pub fn resources(&self) -> &[Resource] {
+        &self.resources
+    }
+
+    /// The resources to report on.
+    pub fn selected(&self) -> impl Iterator<Item = &Resource> {
+        self.resources.iter().filter(|resource| resource.selected)
+    }
+
+    /// Where a resource borrowed from this inventory stands in [`Self::resources`].
+    pub fn position(&self, resource: &Resource) -> Option<usize> {
+        self.resources.element_offset(resource)
+    }
+
+    pub fn select(&mut self, position: usize) {
+        self.resources[position].selected = true;
+    }
+
+    /// The resource that `id`, a value in the spec of `from`, names: by reference, by look-up or by literal id.
+    pub fn referent(&self, from: &Resource, kind: Kind, id: &Node) -> Option<&Resource> {
+        match &id.value {
+            Value::Ref(reference) if reference.kind == kind => {
+                let keyed = self.having(kind, Handle::Key(reference.key.clone()));
+                // Two scripts in one folder may use the same key.
+                keyed.filter(|found| found.is_beside(from)).min_by_key(|found| found.span.file != from.span.file)
+            }
+            Value::Unknown(unknown) => {
+                let lookup = unknown.lookup.as_ref().filter(|lookup| lookup.kind == kind)?;
+                self.named(from, kind, &lookup.name)
+            }
+            _ => nearest_to(from, self.having(kind, Handle::Id(id.to_text()?))),
+        }
+    }
+
+    /// The resource of this name that `from` would meet in its workspace.
+    pub fn named(&self, from: &Resource, kind: Kind, name: &str) -> Option<&Resource> {
+        nearest_to(from, self.having(kind, Handle::Name(name.to_lowercase())))
+    }
+
+    fn having(&self, kind: Kind, handle: Handle) -> impl Iterator<Item = &Resource> {
+        self.index.get(&(kind, handle)).into_iter().flatten().map(|position| &self.resources[*position])
+    }
+}
+
+/// The candidate deployed closest to `from`. Where equally close ones differ, picking one would be a guess.
+fn nearest_to<'a>(from: &Resource, candidates: impl Iterator<Item = &'a Resource>) -> Option<&'a Resource> {
+    let distance = |found: &Resource| {
+        (
+            found.target != from.target,
+            found.target.is_some() && found.target != from.target,
+            found.project != from.project,
+        )
+    };
+    let candidates: Vec<&Resource> = candidates.collect();
+    let least = candidates.iter().map(|found| distance(found)).min()?;
+    let mut closest = candidates.into_iter().filter(|found| distance(found) == least);
+    let first = closest.next()?;
+    let same = |other: &Resource| match (first.spec.get("definition"), other.spec.get("definition")) {
+        (Some(ours), Some(theirs)) => ours == theirs,
+        _ => first.spec == other.spec,
+    };
+    closest.all(same).then_some(first)
+}

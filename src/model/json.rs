@@ -1,0 +1,44 @@
+//! Nodes as plain JSON, for output. Origins are lost, so nothing is decided from this form.
+
+use rust_decimal::prelude::ToPrimitive;
+use serde_json::{Value as Json, json};
+
+use super::{Node, Value, secret};
+
+impl Node {
+    /// Unknowns become `{"$unknown": …}` and references `{"$ref": …}`. Secrets are left out.
+    pub fn to_json(&self) -> Json {
+        self.json_under("")
+    }
+
+    fn json_under(&self, key: &str) -> Json {
+        match &self.value {
+            Value::Null => Json::Null,
+            Value::Bool(flag) => Json::Bool(*flag),
+            Value::Number(number) => match number.to_i64().filter(|_| number.is_integer()) {
+                Some(integer) => json!(integer),
+                None => number.to_string().parse().unwrap_or(Json::Null),
+            },
+            Value::Text(text) if secret::is_secret(key, text) => json!({"$unknown": secret::HIDDEN}),
+            Value::Text(text) => json!(&**text),
+            Value::List(items) => items.iter().map(|item| item.json_under(key)).collect(),
+            Value::Map(map) => {
+                map.iter().map(|(name, node)| (name, node.json_under(secret::subject(key, name)))).collect()
+            }
+            Value::Unknown(unknown) => json!({"$unknown": secret::redact(&unknown.source)}),
+            Value::Ref(reference) => json!({"$ref": format!("{}.{}", reference.kind, reference.key)}),
+        }
+    }
+
+    /// The value of `key` in a few characters, for a message.
+    pub fn quote(&self, key: &str) -> String {
+        const LONGEST: usize = 100;
+        match &self.value {
+            Value::Text(text) if secret::is_secret(key, text) => secret::HIDDEN.to_owned(),
+            Value::Text(text) => format!("\"{}\"", crate::text::shorten(text, LONGEST)),
+            Value::Unknown(unknown) => format!("`{}`", crate::text::shorten(&secret::redact(&unknown.source), LONGEST)),
+            Value::Ref(reference) => format!("the id of {} \"{}\"", reference.kind, reference.key),
+            _ => self.to_text().unwrap_or_else(|| self.sort().to_owned()),
+        }
+    }
+}

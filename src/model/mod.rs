@@ -1,0 +1,23 @@
+//! What every reader gives and everything else consumes: resources in the REST API's shape, and findings.
+
+mod cluster;
+mod field;
+mod finding;
+mod inventory;
+mod job;
+mod json;
+mod map;
+mod node;
+mod origin;
+mod resource;
+pub mod secret;
+
+pub use cluster::{Cluster, ClusterRole, ClusterType};
+pub use field::Field;
+pub use finding::{Finding, Related, Severity, rule};
+pub use inventory::Inventory;
+pub use job::{Compute, Task};
+pub use map::{Entry, Map};
+pub use node::{Lookup, Node, Reference, Unknown, Value, parse_number};
+pub use origin::{Origin, Provenance};
+pub use resource::{Dropped, Facts, Kind, Orchestration, Recurrence, Resource};

@@ -1,0 +1,182 @@
+//! One job, cluster, pipeline, policy, pool or warehouse, as one target would deploy it.
+
+use std::fmt;
+use std::path::Path;
+
+use super::Node;
+use crate::source::{Sources, Span};
+
+#[derive(Debug, Clone)]
+pub struct Resource {
+    pub kind: Kind,
+    /// What its source calls it: a bundle key, a Terraform address, a task id, else its name.
+    pub key: String,
+    /// The folder of its bundle, module or program, as reports show it.
+    pub project: String,
+    pub target: Option<String>,
+    /// Where it is declared.
+    pub span: Span,
+    /// The request in the REST API's shape, after its tool's defaults and before any policy.
+    pub spec: Node,
+    pub facts: Facts,
+    /// False for a resource outside the paths asked for, read only because others may refer to it.
+    pub selected: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Job,
+    Cluster,
+    Pipeline,
+    Policy,
+    Pool,
+    Warehouse,
+}
+
+/// What rules and costs need to know of a resource's source, without knowing its format.
+#[derive(Debug, Clone, Default)]
+pub struct Facts {
+    /// The id that the workspace knows it by, where the source gives it.
+    pub id: Option<String>,
+    /// Its name before a preset put anything in front.
+    pub plain_name: Option<String>,
+    /// The workspace's address, which tells the cloud.
+    pub host: Option<String>,
+    /// Only part of the spec is here, so nothing may be called missing or undefined.
+    pub partial: bool,
+    /// Read back from a workspace, which therefore accepted it.
+    pub fetched: bool,
+    /// A run that is submitted, not a job that is kept.
+    pub one_time: bool,
+    /// Written with its one task at the top, so that task needs no key.
+    pub single_task: bool,
+    /// A policy given as rules alone, with no name or id.
+    pub bare_definition: bool,
+    /// Its tool sends a size where none is written, or may.
+    pub tool_supplies_size: bool,
+    /// Deployed as a developer's own copy.
+    pub development: bool,
+    /// A setting outside the job moved its tasks to an all-purpose cluster.
+    pub compute_overridden: bool,
+    /// Its tool keeps a run going at all times, as `continuous` would.
+    pub always_running: bool,
+    /// Values that are written, and that the tool leaves out of the request without a word.
+    pub dropped: Vec<Dropped>,
+    /// Set where something outside Databricks starts its runs.
+    pub orchestration: Option<Orchestration>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Dropped {
+    /// The path within its cluster.
+    pub attribute: String,
+    pub node: Node,
+    /// Completes "it is left out of the request, because …".
+    pub reason: &'static str,
+}
+
+/// A job's place in an outside scheduler's workflow, such as an Airflow DAG.
+#[derive(Debug, Clone)]
+pub struct Orchestration {
+    /// Jobs of one project with the same name here run together.
+    pub workflow: String,
+    pub recurrence: Recurrence,
+    /// Keys of the workflow's jobs that end before this one starts.
+    pub upstream: Vec<String>,
+    /// Each run of the workflow submits this job an unknown number of times.
+    pub fans_out: bool,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Recurrence {
+    /// Only when someone asks.
+    Manual,
+    /// Five fields, minute first. The zone is an IANA name.
+    UnixCron {
+        expression: String,
+        zone: String,
+    },
+    Every {
+        seconds: u64,
+    },
+    BackToBack,
+    /// With the reason, for the report.
+    Unknown(String),
+}
+
+impl Resource {
+    pub fn new(kind: Kind, key: impl Into<String>, project: impl Into<String>, span: Span, spec: Node) -> Self {
+        let (key, project) = (key.into(), project.into());
+        Self { kind, key, project, target: None, span, spec, facts: Facts::default(), selected: true }
+    }
+
+    /// `kind.key`, as reports and settings name it.
+    pub fn address(&self) -> String {
+        format!("{}.{}", self.kind, self.key)
+    }
+
+    /// Its name in the workspace, or failing that its name before presets.
+    pub fn name(&self) -> Option<&str> {
+        self.kind.name_in(&self.spec).or(self.facts.plain_name.as_deref())
+    }
+
+    /// Whether this is a policy that is declared, or whose rules are written, in a file or under a folder.
+    pub fn is_policy_in(&self, sources: &Sources, path: &Path) -> bool {
+        let places = std::iter::once(self.span).chain(self.spec.get("definition").map(Node::span));
+        self.kind == Kind::Policy && places.into_iter().any(|span| sources.file(span.file).path.starts_with(path))
+    }
+
+    /// Whether both belong to one deployment.
+    pub fn is_beside(&self, other: &Resource) -> bool {
+        self.project == other.project && self.target == other.target
+    }
+}
+
+impl Kind {
+    pub const ALL: [Self; 6] = [Self::Job, Self::Cluster, Self::Pipeline, Self::Policy, Self::Pool, Self::Warehouse];
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Job => "job",
+            Self::Cluster => "cluster",
+            Self::Pipeline => "pipeline",
+            Self::Policy => "policy",
+            Self::Pool => "pool",
+            Self::Warehouse => "warehouse",
+        }
+    }
+
+    /// The field that holds a resource's name.
+    pub fn name_field(self) -> &'static str {
+        match self {
+            Self::Cluster => "cluster_name",
+            Self::Pool => "instance_pool_name",
+            Self::Job | Self::Pipeline | Self::Policy | Self::Warehouse => "name",
+        }
+    }
+
+    /// The field by which the API gives, and other specs name, a resource's id.
+    pub fn id_field(self) -> &'static str {
+        match self {
+            Self::Job => "job_id",
+            Self::Cluster => "cluster_id",
+            Self::Pipeline => "pipeline_id",
+            Self::Policy => "policy_id",
+            Self::Pool => "instance_pool_id",
+            Self::Warehouse => "warehouse_id",
+        }
+    }
+
+    /// The name in a spec of this kind, where it is known.
+    pub fn name_in(self, spec: &Node) -> Option<&str> {
+        let name = spec.get(self.name_field()).or_else(|| spec.get("run_name"));
+        name.and_then(Node::as_str).filter(|name| !name.is_empty())
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.as_str())
+    }
+}

@@ -1,0 +1,134 @@
+//! Where bytes come from. Nothing else reads a file, so a git revision or an edited copy is just another [`Tree`].
+
+mod decode;
+mod file;
+pub mod paths;
+mod tree;
+mod write;
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, PoisonError, RwLock};
+
+use rustc_hash::FxHashMap;
+
+pub use decode::Encoding;
+pub use file::{FileId, Location, SourceFile, Span};
+pub use tree::{Disk, EntryKind, Overlay, Tree};
+pub use write::write_atomically;
+
+/// Every file read in one run. Paths are absolute and normalised.
+pub struct Sources {
+    tree: Arc<dyn Tree>,
+    cwd: PathBuf,
+    table: RwLock<Table>,
+}
+
+#[derive(Default)]
+struct Table {
+    files: Vec<Arc<SourceFile>>,
+    by_path: FxHashMap<PathBuf, FileId>,
+    secrets: Vec<Span>,
+}
+
+impl Sources {
+    pub fn new(tree: Arc<dyn Tree>, cwd: PathBuf) -> Self {
+        Self { tree, cwd, table: RwLock::default() }
+    }
+
+    pub fn tree(&self) -> &Arc<dyn Tree> {
+        &self.tree
+    }
+
+    pub fn cwd(&self) -> &Path {
+        &self.cwd
+    }
+
+    /// A path as the user typed it, made absolute.
+    pub fn absolute(&self, path: &Path) -> PathBuf {
+        paths::normalize(&self.cwd.join(path))
+    }
+
+    /// A path as reports show it: relative to the current folder, with `/`.
+    pub fn display(&self, path: &Path) -> String {
+        paths::relative(&self.cwd, path)
+    }
+
+    pub fn is_file(&self, path: &Path) -> bool {
+        self.tree.kind(path) == Some(EntryKind::File)
+    }
+
+    pub fn is_folder(&self, path: &Path) -> bool {
+        self.tree.kind(path) == Some(EntryKind::Folder)
+    }
+
+    /// Reads and decodes a file, once.
+    pub fn load(&self, path: &Path) -> io::Result<Arc<SourceFile>> {
+        self.load_if(path, |_| true)?.ok_or_else(|| io::ErrorKind::NotFound.into())
+    }
+
+    /// Like [`Self::load`], but a file whose text is not `wanted` is not kept in memory.
+    pub fn load_if(&self, path: &Path, wanted: impl FnOnce(&str) -> bool) -> io::Result<Option<Arc<SourceFile>>> {
+        let path = paths::normalize(path);
+        if let Some(file) = self.loaded(&path) {
+            return Ok(wanted(&file.text).then_some(file));
+        }
+        let (text, encoding) = decode::decode(self.tree.read(&path)?);
+        Ok(wanted(&text).then(|| self.add(path, text, encoding)))
+    }
+
+    /// Stands in for a file that cannot be read, so that a finding can name it.
+    pub fn placeholder(&self, path: &Path) -> Arc<SourceFile> {
+        self.add(paths::normalize(path), String::new(), Encoding::Utf8)
+    }
+
+    pub fn file(&self, id: FileId) -> Arc<SourceFile> {
+        self.table.read().unwrap_or_else(PoisonError::into_inner).files[id.0 as usize].clone()
+    }
+
+    /// The text under a span.
+    pub fn slice(&self, span: Span) -> String {
+        self.file(span.file).slice(span).to_owned()
+    }
+
+    /// Where a span starts and ends, for people.
+    pub fn locate(&self, span: Span) -> Location {
+        self.file(span.file).locate(span)
+    }
+
+    /// Keeps this text out of every excerpt that a report shows.
+    pub fn mark_secret(&self, span: Span) {
+        self.table.write().unwrap_or_else(PoisonError::into_inner).secrets.push(span);
+    }
+
+    pub fn secrets_in(&self, file: FileId) -> Vec<Span> {
+        let table = self.table.read().unwrap_or_else(PoisonError::into_inner);
+        table.secrets.iter().copied().filter(|span| span.file == file).collect()
+    }
+
+    fn loaded(&self, path: &Path) -> Option<Arc<SourceFile>> {
+        let table = self.table.read().unwrap_or_else(PoisonError::into_inner);
+        table.by_path.get(path).map(|id| table.files[id.0 as usize].clone())
+    }
+
+    fn add(&self, path: PathBuf, text: String, encoding: Encoding) -> Arc<SourceFile> {
+        let name = self.display(&path);
+        let mut table = self.table.write().unwrap_or_else(PoisonError::into_inner);
+        if let Some(id) = table.by_path.get(&path) {
+            return table.files[id.0 as usize].clone();
+        }
+        let id = FileId(table.files.len() as u32);
+        let file = Arc::new(SourceFile::new(id, path.clone(), name, text, encoding));
+        table.by_path.insert(path, id);
+        table.files.push(file.clone());
+        file
+    }
+}
+
+#[cfg(test)]
+impl SourceFile {
+    /// A file that belongs to no run, for unit tests.
+    pub fn of(name: &str, text: &str) -> Self {
+        Self::new(FileId(0), name.into(), name.into(), text.into(), Encoding::Utf8)
+    }
+}

@@ -1,0 +1,153 @@
+//! JSON, as strict as the API but for comments and trailing commas, which are read with a warning.
+
+use std::ops::Range;
+
+use jsonc_parser::ast;
+use jsonc_parser::common::Ranged;
+use jsonc_parser::errors::{ParseError, ParseErrorKind};
+use jsonc_parser::{CollectOptions, ParseOptions};
+
+use super::{Document, SyntaxError, insert_once, syntax_error};
+use crate::model::{Finding, Map, Node, Provenance, Value, parse_number, rule};
+use crate::source::{SourceFile, Span};
+
+pub fn parse_json(file: &SourceFile) -> Result<Document, SyntaxError> {
+    parse(&file.text, &|range| file.span(range))
+}
+
+/// Parses the JSON held in a string value, such as a policy's `definition`.
+///
+/// `file` holds the string. Where the JSON stands in it as written (a block scalar, a heredoc, escaped quotes), each
+/// value keeps its own place; otherwise all of them point at the string.
+pub fn parse_embedded_json(string: &Node, file: &SourceFile) -> Result<Document, SyntaxError> {
+    let text = string.as_str().unwrap_or_default();
+    let span = string.span();
+    let offsets = (string.origin.provenance == Provenance::Written).then(|| align(text, file.slice(span))).flatten();
+    let mut document = parse(text, &|range| match &offsets {
+        Some(offsets) if range.start < text.len() => {
+            let (start, last) = (offsets[range.start], offsets[range.end.clamp(range.start + 1, text.len()) - 1]);
+            file.span(span.start as usize + start..span.start as usize + last + 1)
+        }
+        _ => span,
+    })?;
+    let trail: Vec<Span> = string.origin.via().collect();
+    document.root.visit_mut(&mut |node| {
+        node.origin.provenance = Provenance::Computed;
+        trail.iter().rev().for_each(|span| node.origin.pass(*span));
+    });
+    Ok(document)
+}
+
+/// The offset in `source` of each byte of `text`, if `source` is `text` with only quoting and layout added.
+fn align(text: &str, source: &str) -> Option<Vec<usize>> {
+    let source = source.as_bytes();
+    let mut at = source.iter().position(|byte| text.trim_start().as_bytes().first() == Some(byte))?;
+    let mut offsets = Vec::with_capacity(text.len());
+    for byte in text.bytes() {
+        if !byte.is_ascii_whitespace() {
+            while *source.get(at)? != byte {
+                at += match &source[at..] {
+                    [b'\\', b'n' | b'r' | b't', ..] => 2,
+                    [b'\\' | b'\'' | b' ' | b'\t' | b'\r' | b'\n', ..] => 1,
+                    _ => return None,
+                };
+            }
+        }
+        offsets.push(at.min(source.len() - 1));
+        at += usize::from(!byte.is_ascii_whitespace());
+    }
+    Some(offsets)
+}
+
+fn parse(text: &str, span: &dyn Fn(Range<usize>) -> Span) -> Result<Document, SyntaxError> {
+    let mut options = ParseOptions {
+        allow_comments: false,
+        allow_loose_object_property_names: false,
+        allow_trailing_commas: false,
+        allow_missing_commas: false,
+        allow_single_quoted_strings: false,
+        allow_hexadecimal_numbers: false,
+        allow_unary_plus_numbers: false,
+        allow_bare_decimal_point_numbers: false,
+        allow_non_finite_numbers: false,
+        allow_extended_string_escapes: false,
+    };
+    let place = |error: &ParseError| span(error.range().start..error.range().end);
+    let mut warnings = Vec::new();
+    let value = loop {
+        let error = match jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &options) {
+            Ok(parsed) => break parsed.value,
+            Err(error) => error,
+        };
+        let (allowed, what) = match error.kind() {
+            ParseErrorKind::CommentsNotAllowed if !options.allow_comments => (&mut options.allow_comments, "a comment"),
+            ParseErrorKind::TrailingCommasNotAllowed if !options.allow_trailing_commas => {
+                (&mut options.allow_trailing_commas, "a trailing comma")
+            }
+            kind => {
+                return Err(syntax_error(
+                    place(&error),
+                    format!("not valid JSON: {}", super::uncapitalise(&kind.to_string())),
+                ));
+            }
+        };
+        *allowed = true;
+        let message = format!("the API will not take JSON with {what}");
+        warnings.push(Finding::warning(rule::SUSPICIOUS_SYNTAX, place(&error), message));
+    };
+    let root = match &value {
+        Some(value) => convert(value, span, &mut warnings),
+        None => Node::new(Value::Null, span(0..0)),
+    };
+    Ok(Document { root, warnings })
+}
+
+fn convert(value: &ast::Value<'_>, span: &dyn Fn(Range<usize>) -> Span, warnings: &mut Vec<Finding>) -> Node {
+    let converted = match value {
+        ast::Value::NullKeyword(_) => Value::Null,
+        ast::Value::BooleanLit(flag) => flag.value.into(),
+        ast::Value::StringLit(text) => (*text.value).into(),
+        // A number too large for a decimal is no size or price; as text it still compares and prints.
+        ast::Value::NumberLit(number) => parse_number(number.value).map_or_else(|| number.value.into(), Value::Number),
+        ast::Value::Array(array) => {
+            array.elements.iter().map(|item| convert(item, span, warnings)).collect::<Vec<_>>().into()
+        }
+        ast::Value::Object(object) => {
+            let mut map = Map::default();
+            for property in &object.properties {
+                let node = convert(&property.value, span, warnings);
+                let key_span = span(property.name.start()..property.name.end());
+                insert_once(&mut map, property.name.as_str(), key_span, node, warnings);
+            }
+            map.into()
+        }
+    };
+    Node::new(converted, span(value.start()..value.end()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn comments_commas_and_duplicates_are_read_with_warnings() {
+        let document = parse_json(&SourceFile::of("a.json", "// hi\n{\"a\": 1, \"a\": 2,}")).unwrap();
+        assert_eq!(document.root.to_json(), serde_json::json!({"a": 2}));
+        assert_eq!(document.warnings.len(), 3);
+    }
+
+    #[test]
+    fn other_liberties_are_errors() {
+        for text in ["[1 2]", "{a: 1}", "{'a': 1}", "[0x1]", "{\"a\": ", &"[".repeat(10_000)] {
+            assert!(parse_json(&SourceFile::of("a.json", text)).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn values_inside_a_string_keep_their_place() {
+        let file = SourceFile::of("a.json", r#"{"definition": "{\n \"n\": {\"maxValue\": 40}}"}"#);
+        let outer = parse_json(&file).unwrap().root;
+        let inner = parse_embedded_json(outer.get("definition").unwrap(), &file).unwrap().root;
+        assert_eq!(file.slice(inner.at("n.maxValue").unwrap().span()), "40");
+    }
+}

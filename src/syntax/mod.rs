@@ -1,0 +1,52 @@
+//! JSON and YAML text to [`Node`]s.
+
+mod json;
+mod scalar;
+mod yaml;
+
+use crate::model::{Finding, Map, Node, rule};
+use crate::source::{SourceFile, Span, paths};
+
+pub use json::{parse_embedded_json, parse_json};
+pub use yaml::{parse_yaml, parse_yaml_documents};
+
+/// A parsed file. An empty one is null.
+#[derive(Debug, Clone)]
+pub struct Document {
+    pub root: Node,
+    /// What was read although it should not be there: duplicate keys, and comments or trailing commas in JSON.
+    pub warnings: Vec<Finding>,
+}
+
+/// A `syntax-error` finding.
+pub type SyntaxError = Box<Finding>;
+
+/// Parses a file as the language that its name says or, failing that, that its text starts like.
+pub fn parse(file: &SourceFile) -> Result<Document, SyntaxError> {
+    if is_json(file) { parse_json(file) } else { parse_yaml(file) }
+}
+
+pub fn is_json(file: &SourceFile) -> bool {
+    let starts_like_json = || ["{", "[", "//", "/*"].iter().any(|start| file.text.trim_start().starts_with(start));
+    paths::has_extension(&file.path, &["json", "jsonc"])
+        || (!paths::has_extension(&file.path, &["yml", "yaml"]) && starts_like_json())
+}
+
+fn syntax_error(span: Span, message: impl Into<String>) -> SyntaxError {
+    Box::new(Finding::error(rule::SYNTAX_ERROR, span, message))
+}
+
+/// Sets a key; a second value replaces the first, with a warning.
+fn insert_once(map: &mut Map, key: &str, key_span: Span, node: Node, warnings: &mut Vec<Finding>) {
+    if let Some(first) = map.insert(key, key_span, node) {
+        let message = format!("`{key}` is written twice, and only the last value counts");
+        let finding = Finding::warning(rule::SUSPICIOUS_SYNTAX, key_span, message);
+        warnings.push(finding.attribute(key).related(first.key_span, "this one is lost"));
+    }
+}
+
+/// A parser's sentence, to go after a colon.
+fn uncapitalise(sentence: &str) -> String {
+    let mut chars = sentence.chars();
+    chars.next().into_iter().flat_map(char::to_lowercase).chain(chars).collect()
+}

@@ -1,0 +1,248 @@
+//! YAML, with anchors and merge keys as the Databricks CLI treats them.
+
+use granit_parser::{Event, Parser, ScalarStyle, ScanError, StrInput, Tag};
+use rustc_hash::FxHashMap;
+
+use super::{Document, SyntaxError, insert_once, scalar, syntax_error, uncapitalise};
+use crate::model::{Finding, Map, Node, Value};
+use crate::source::{SourceFile, Span};
+
+/// Nodes that aliases may add to one file. Nested aliases grow exponentially.
+const ALIAS_BUDGET: usize = 1_000_000;
+/// Aliases can also stack values deeper than the parser lets them be written.
+const DEEPEST: usize = 500;
+
+/// The first document of a file, which is all that the CLI reads.
+pub fn parse_yaml(file: &SourceFile) -> Result<Document, SyntaxError> {
+    let empty = || Document { root: Node::new(Value::Null, file.start()), warnings: Vec::new() };
+    Ok(Loader::new(file).document()?.unwrap_or_else(empty))
+}
+
+pub fn parse_yaml_documents(file: &SourceFile) -> Result<Vec<Document>, SyntaxError> {
+    let mut loader = Loader::new(file);
+    std::iter::from_fn(|| loader.document().transpose()).collect()
+}
+
+struct Loader<'a> {
+    file: &'a SourceFile,
+    parser: Parser<'a, StrInput<'a>>,
+    anchors: FxHashMap<usize, Node>,
+    budget: usize,
+    warnings: Vec<Finding>,
+}
+
+impl<'a> Loader<'a> {
+    fn new(file: &'a SourceFile) -> Self {
+        let parser = Parser::new_from_str_with_options(&file.text, granit_parser::options! { emit_comments: false });
+        Self { file, parser, anchors: FxHashMap::default(), budget: ALIAS_BUDGET, warnings: Vec::new() }
+    }
+
+    fn document(&mut self) -> Result<Option<Document>, SyntaxError> {
+        loop {
+            match self.next()? {
+                (Event::StreamEnd { .. }, _) => return Ok(None),
+                (Event::DocumentStart { .. }, _) => break,
+                _ => {}
+            }
+        }
+        let (event, span) = self.next()?;
+        let root = self.node(event, span)?;
+        self.next()?;
+        Ok(Some(Document { root, warnings: std::mem::take(&mut self.warnings) }))
+    }
+
+    fn next(&mut self) -> Result<(Event<'a>, Span), SyntaxError> {
+        match self.parser.next() {
+            Some(Ok((event, span))) => Ok((event, self.file.span(span.byte_range().unwrap_or_default()))),
+            Some(Err(error)) => Err(self.explain(&error)),
+            None => {
+                Err(syntax_error(self.file.span(self.file.text.len()..usize::MAX), "not valid YAML: it ends too soon"))
+            }
+        }
+    }
+
+    fn explain(&self, error: &ScanError) -> SyntaxError {
+        let at = error.marker().byte_offset().unwrap_or_default().min(self.file.text.trim_end().len());
+        let finding =
+            syntax_error(self.file.span(at..at + 1), format!("not valid YAML: {}", uncapitalise(&error.info())));
+        let line = &self.file.text[self.file.line_range(self.file.line_index(at))];
+        let in_flow = line.find("${").is_some_and(|reference| line[..reference].contains(['{', '[']));
+        Box::new(finding.help_if(in_flow.then(|| "inside { } or [ ], a ${...} reference needs quotes".to_owned())))
+    }
+
+    fn node(&mut self, event: Event<'a>, span: Span) -> Result<Node, SyntaxError> {
+        let (mut node, anchor) = match event {
+            Event::Alias { anchor_id, .. } => return self.alias(anchor_id, span),
+            Event::Scalar { value, style, anchor_id, tag, .. } => {
+                let as_text = match core_tag(tag.as_deref(), span)? {
+                    Some(name) => name == "str",
+                    None => !matches!(style, ScalarStyle::Plain { .. }),
+                };
+                (Node::new(if as_text { (*value).into() } else { scalar::plain(&value) }, span), anchor_id)
+            }
+            Event::SequenceStart { anchor_id, tag, .. } => {
+                core_tag(tag.as_deref(), span)?;
+                (self.sequence(span)?, anchor_id)
+            }
+            Event::MappingStart { anchor_id, tag, .. } => {
+                core_tag(tag.as_deref(), span)?;
+                (self.mapping(span)?, anchor_id)
+            }
+            _ => return Err(syntax_error(span, "not valid YAML: a value is missing")),
+        };
+        if anchor != 0 {
+            self.anchors.insert(anchor, node.clone());
+            node.origin.anchored = true;
+        }
+        Ok(node)
+    }
+
+    fn alias(&mut self, anchor: usize, span: Span) -> Result<Node, SyntaxError> {
+        let node =
+            self.anchors.get(&anchor).ok_or_else(|| syntax_error(span, "this alias lies inside its own anchor"))?;
+        match self.budget.checked_sub(node.size()).filter(|_| depth(node) < DEEPEST) {
+            Some(left) => self.budget = left,
+            None => return Err(syntax_error(span, "aliases make this file too large to read")),
+        }
+        Ok(node.clone().through(span))
+    }
+
+    fn sequence(&mut self, mut extent: Span) -> Result<Node, SyntaxError> {
+        let mut items = Vec::new();
+        loop {
+            let (event, span) = self.next()?;
+            if matches!(event, Event::SequenceEnd { .. }) {
+                return Ok(Node::new(items, self.closed(extent, span)));
+            }
+            let item = self.node(event, span)?;
+            extent.end = extent.end.max(item.origin.use_site().end);
+            items.push(item);
+        }
+    }
+
+    fn mapping(&mut self, mut extent: Span) -> Result<Node, SyntaxError> {
+        let mut own = Map::default();
+        let mut merged: Option<Map> = None;
+        loop {
+            let (event, key_span) = self.next()?;
+            if matches!(event, Event::MappingEnd { .. }) {
+                let mut map = merged.unwrap_or_default();
+                if map.is_empty() {
+                    map = own;
+                } else {
+                    overlay(&mut map, &own);
+                }
+                return Ok(Node::new(map, self.closed(extent, key_span)));
+            }
+            let key = self.key(event, key_span)?;
+            let (event, span) = self.next()?;
+            let mut node = self.node(event, span)?;
+            if node.is_null() && self.file.slice(span).is_empty() {
+                node.origin.span = key_span;
+            }
+            extent.end = extent.end.max(node.origin.use_site().end);
+            match key {
+                Some(key) => insert_once(&mut own, &key, key_span, node, &mut self.warnings),
+                None if merged.is_some() => {
+                    return Err(Box::new(
+                        syntax_error(key_span, "a mapping may have only one `<<`").help("write `<<: [*a, *b]`"),
+                    ));
+                }
+                None => merged = Some(merge_sources(&node, key_span)?),
+            }
+        }
+    }
+
+    /// A key's text, or `None` for the merge key.
+    fn key(&mut self, event: Event<'a>, span: Span) -> Result<Option<String>, SyntaxError> {
+        let key = self.node(event, span)?;
+        match (&key.value, self.file.slice(span)) {
+            (_, "<<") => Ok(None),
+            (Value::Text(text), _) => Ok(Some(text.to_string())),
+            (Value::Map(_) | Value::List(_), _) => {
+                let error = syntax_error(key.span(), "not valid YAML: a key must be text");
+                Err(Box::new(error.help("a value that starts with {{ needs quotes")))
+            }
+            (_, written) => Ok(Some(written.to_owned())),
+        }
+    }
+
+    /// A flow collection ends at its bracket; a block one at its last value, before any comments that follow.
+    fn closed(&self, extent: Span, end: Span) -> Span {
+        if matches!(self.file.slice(end), "]" | "}") { Span { end: end.end, ..extent } } else { extent }
+    }
+}
+
+/// What `<<` brings in. Of several mappings the later wins, as in the CLI and unlike the YAML specification.
+fn merge_sources(value: &Node, key_span: Span) -> Result<Map, SyntaxError> {
+    let is_alias = value.origin.via().next().is_some();
+    let sources = if value.is_list() { value.items() } else { std::slice::from_ref(value) };
+    let mut merged = Map::default();
+    for source in sources {
+        let map = source.as_map().filter(|_| is_alias || value.is_list());
+        overlay(
+            &mut merged,
+            map.ok_or_else(|| syntax_error(key_span, "`<<` takes an alias of a mapping, or a list of them"))?,
+        );
+    }
+    Ok(merged)
+}
+
+fn overlay(base: &mut Map, top: &Map) {
+    for (key, entry) in top.entries() {
+        base.insert(key, entry.key_span, entry.node.clone());
+    }
+}
+
+/// The name of a standard tag. Any other tag is an error.
+fn core_tag(tag: Option<&Tag>, span: Span) -> Result<Option<&str>, SyntaxError> {
+    let Some(tag) = tag else { return Ok(None) };
+    match tag.core_suffix() {
+        Some(name @ ("str" | "int" | "float" | "bool" | "null" | "map" | "seq")) => Ok(Some(name)),
+        _ => Err(syntax_error(span, format!("the YAML tag `{tag}` is not supported"))),
+    }
+}
+
+fn depth(node: &Node) -> usize {
+    1 + node.items().iter().chain(node.fields().map(|(_, child)| child)).map(depth).max().unwrap_or(0)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn read(text: &str) -> Result<serde_json::Value, String> {
+        parse_yaml(&SourceFile::of("a.yml", text))
+            .map(|document| document.root.to_json())
+            .map_err(|error| error.message)
+    }
+
+    #[test]
+    fn own_keys_beat_merged_ones_and_later_merges_beat_earlier() {
+        let value = read("a: &a {x: 1, y: 1}\nb: &b {x: 2, z: 2}\nc:\n  z: 3\n  <<: [*a, *b]").unwrap();
+        assert_eq!(value["c"], json!({"x": 2, "y": 1, "z": 3}));
+    }
+
+    #[test]
+    fn what_the_cli_refuses_is_refused() {
+        for text in ["a: &a [*a]", "a: !Ref x", "a: {<<: {b: 1}}", "a: {{job.id}}", "a: &a {}\nb: {<<: *a, <<: *a}"] {
+            assert!(read(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn an_alias_bomb_is_an_error_not_a_hang() {
+        let levels = (1..30).map(|n| format!("l{n}: &l{n} [*l{m}, *l{m}, *l{m}]\n", m = n - 1));
+        let text: String = std::iter::once("l0: &l0 x\n".to_owned()).chain(levels).collect();
+        assert!(read(&text).unwrap_err().contains("too large"));
+    }
+
+    #[test]
+    fn a_block_ends_at_its_last_value() {
+        let file = SourceFile::of("a.yml", "a:\n  b: 1\n  c: [2]\n# after\nd: 3\n");
+        let root = parse_yaml(&file).unwrap().root;
+        assert_eq!(file.slice(root.get("a").unwrap().span()), "b: 1\n  c: [2]");
+    }
+}

@@ -1,0 +1,96 @@
+//! Small pieces of wording that every layer shares.
+
+use std::borrow::Cow;
+
+/// The candidate that `word` is most likely a misspelling of.
+pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    const LONGEST_NAME: usize = 200;
+    if word.len() > LONGEST_NAME {
+        return None;
+    }
+    let folded = fold(word);
+    let likeness = |candidate: &str| {
+        let candidate = fold(candidate);
+        let one_slip = folded.len() > 2 && strsim::damerau_levenshtein(&folded, &candidate) <= 1;
+        let score = strsim::normalized_damerau_levenshtein(&folded, &candidate);
+        if one_slip { score.max(0.75) } else { score }
+    };
+    candidates
+        .into_iter()
+        .filter(|candidate| *candidate != word)
+        .map(|candidate| (likeness(candidate), candidate))
+        .filter(|(score, _)| *score >= 0.7)
+        .min_by(|a, b| b.0.total_cmp(&a.0))
+        .map(|(_, candidate)| candidate)
+}
+
+/// "did you mean `x`?", where some candidate is near.
+pub fn did_you_mean<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    nearest(word, candidates).map(|name| format!("did you mean `{name}`?"))
+}
+
+/// A name without case or separators, so that `max_value` meets `maxValue`.
+pub fn fold(name: &str) -> String {
+    name.chars().filter(|c| !matches!(c, '_' | '-')).flat_map(char::to_lowercase).collect()
+}
+
+/// "1 job", "2 policies".
+pub fn count(number: usize, noun: &str) -> String {
+    match (number, noun.strip_suffix("cy")) {
+        (1, _) => format!("1 {noun}"),
+        (_, Some(stem)) => format!("{number} {stem}cies"),
+        (_, None) => format!("{number} {noun}s"),
+    }
+}
+
+/// "a", "a and b", "a, b and c", with `word` before the last.
+pub fn join<T: AsRef<str>>(items: &[T], word: &str) -> String {
+    match items {
+        [] => String::new(),
+        [only] => only.as_ref().to_owned(),
+        [rest @ .., last] => {
+            let rest: Vec<&str> = rest.iter().map(AsRef::as_ref).collect();
+            format!("{} {word} {}", rest.join(", "), last.as_ref())
+        }
+    }
+}
+
+/// Whether a terminal would act on this character, or reorder text around it, instead of drawing it.
+pub fn is_unprintable(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}')
+}
+
+/// Users' text as one line that is safe to send to a terminal.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_unprintable) {
+        return Cow::Borrowed(text);
+    }
+    text.chars().map(|c| if is_unprintable(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+}
+
+/// At most `most` characters, ending in an ellipsis if some were cut.
+pub fn shorten(text: &str, most: usize) -> Cow<'_, str> {
+    if text.chars().nth(most).is_none() {
+        return Cow::Borrowed(text);
+    }
+    text.chars().take(most.saturating_sub(1)).chain(['…']).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn suggests_only_what_is_near() {
+        let fields = ["autotermination_minutes", "num_workers", "maxValue", "main"];
+        assert_eq!(nearest("autotermination_mins", fields), Some("autotermination_minutes"));
+        assert_eq!(nearest("max_value", fields), Some("maxValue"));
+        assert_eq!(nearest("mian", fields), Some("main"));
+        assert_eq!(nearest("colour", fields), None);
+    }
+
+    #[test]
+    fn escapes_what_a_terminal_would_obey() {
+        assert_eq!(printable("a\u{1b}[31m\nb"), "a\\u{1b}[31m\\nb");
+    }
+}
