@@ -1,13 +1,27 @@
 //! Checks Databricks clusters and jobs against compute policies, and prices them, offline.
-#![allow(dead_code)]
+//!
+//! The library exists for the binary: its interface is the command line. `docs/architecture.md` maps the modules.
+#![allow(dead_code, unused_imports)]
 
+mod analysis;
+mod cli;
+mod config;
+mod error;
+mod model;
+mod policy;
 mod pricing;
+mod read;
+mod report;
 mod schedule;
+mod schema;
+mod source;
+mod syntax;
+mod text;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
 
 /// Runs the command line with `args`, the program's name first.
-pub fn run(_args: impl IntoIterator<Item = OsString>) -> ExitCode {
-    ExitCode::from(2)
+pub fn run(args: impl IntoIterator<Item = OsString>) -> ExitCode {
+    cli::run(args)
 }

@@ -1,0 +1,96 @@
+//! The flags that say what to read, shared by every command that reads specs.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use jiff::civil::Date;
+
+use crate::analysis::Analysis;
+use crate::config::Options;
+use crate::error::Fatal;
+use crate::pricing::Cloud;
+use crate::source::{Disk, Overlay, Sources, Tree, paths};
+
+#[derive(clap::Args, Debug, Clone)]
+pub struct InputArgs {
+    /// Files and folders to read, or - for standard input [default: .]
+    pub paths: Vec<PathBuf>,
+    /// Attach the policies in this file or folder to every cluster (repeatable)
+    #[arg(long = "policy", value_name = "FILE|DIR")]
+    pub policies: Vec<PathBuf>,
+    /// Read only this bundle target or Pulumi stack (repeatable) [default: all]
+    #[arg(short, long = "target", value_name = "TARGET")]
+    pub targets: Vec<String>,
+    /// Set a bundle or Terraform variable (repeatable)
+    #[arg(long = "var", value_name = "NAME=VALUE", value_parser = assignment)]
+    pub vars: Vec<(String, String)>,
+    /// Read variables from a tfvars or JSON file (repeatable)
+    #[arg(long = "var-file", value_name = "FILE")]
+    pub var_files: Vec<PathBuf>,
+    /// The workspace's cloud [default: told from each spec, else aws]
+    #[arg(long, value_enum)]
+    pub cloud: Option<Cloud>,
+    /// The date for runtime support and for the year that is priced [default: today]
+    #[arg(long, value_name = "YYYY-MM-DD")]
+    pub as_of: Option<Date>,
+    /// Use this config instead of the nearest bricklint.toml
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// Treat named files as a hook's changed files: excludes apply, and strangers pass in silence
+    #[arg(long)]
+    pub changed: bool,
+}
+
+impl InputArgs {
+    /// Reads everything from the disk.
+    pub fn analyse(&self) -> Result<Analysis, Fatal> {
+        Analysis::new(self.sources()?, &self.options())
+    }
+
+    /// The disk, with standard input on it if that was asked for.
+    pub fn sources(&self) -> Result<Sources, Fatal> {
+        let cwd = std::env::current_dir().map_err(|error| Fatal(format!("cannot find the current folder: {error}")))?;
+        let mut tree: Arc<dyn Tree> = Arc::new(Disk);
+        if self.paths.iter().chain(&self.policies).any(|path| is_stdin(path)) {
+            let mut bytes = Vec::new();
+            std::io::stdin()
+                .read_to_end(&mut bytes)
+                .map_err(|error| Fatal(format!("cannot read standard input: {error}")))?;
+            tree = Arc::new(Overlay { base: tree, files: [(cwd.join(paths::STDIN), bytes)].into() });
+        }
+        Ok(Sources::new(tree, cwd))
+    }
+
+    pub fn options(&self) -> Options {
+        let with_stdin = |paths: &[PathBuf]| {
+            paths.iter().map(|path| if is_stdin(path) { paths::STDIN.into() } else { path.clone() }).collect()
+        };
+        let is_for_a_deploy_tool = |name: &str| {
+            name.starts_with("BUNDLE_VAR_") || name.starts_with("TF_VAR_") || name == "DATABRICKS_CLUSTER_ID"
+        };
+        let env =
+            std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+        Options {
+            paths: with_stdin(&self.paths),
+            policies: with_stdin(&self.policies),
+            targets: self.targets.clone(),
+            vars: self.vars.clone(),
+            var_files: self.var_files.clone(),
+            cloud: self.cloud,
+            as_of: self.as_of,
+            config: self.config.clone(),
+            changed: self.changed,
+            env: env.filter(|(name, _)| is_for_a_deploy_tool(name)).collect(),
+        }
+    }
+}
+
+fn is_stdin(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+pub fn assignment(text: &str) -> Result<(String, String), String> {
+    let (name, value) = text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("expected NAME=VALUE")?;
+    Ok((name.to_owned(), value.to_owned()))
+}

@@ -1,0 +1,70 @@
+//! The command line: one file a command.
+
+mod input;
+mod output;
+mod resolve;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::{ColorChoice, Parser, Subcommand};
+
+use crate::error::Fatal;
+use crate::text;
+
+/// Check Databricks clusters and jobs against their compute policies, and price them. Offline, with no credentials.
+#[derive(Parser)]
+#[command(name = "bricklint", version, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// When to use colour
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
+    color: ColorChoice,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Show what was read: each resource as its tool would send it
+    Resolve(resolve::Args),
+}
+
+/// How a command that could run came out.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Outcome {
+    Passed,
+    Failed,
+}
+
+impl Outcome {
+    fn failed_if(failed: bool) -> Self {
+        if failed { Self::Failed } else { Self::Passed }
+    }
+}
+
+/// Parsers and evaluators recurse as deep as their input, within limits of their own.
+const STACK_SIZE: usize = 64 << 20;
+
+pub fn run(args: impl IntoIterator<Item = OsString>) -> ExitCode {
+    let cli = Cli::parse_from(args);
+    output::choose_color(cli.color);
+    let result = match rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE).build() {
+        Ok(workers) => workers.install(|| dispatch(cli.command)),
+        Err(error) => Err(Fatal(format!("cannot start threads: {error}"))),
+    };
+    match result {
+        Ok(Outcome::Passed) => ExitCode::SUCCESS,
+        Ok(Outcome::Failed) => ExitCode::from(1),
+        Err(Fatal(cause)) => {
+            let lines: Vec<_> = cause.lines().map(text::printable).collect();
+            output::tell(&format!("error: {}\n", lines.join("\n")));
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn dispatch(command: Command) -> Result<Outcome, Fatal> {
+    match command {
+        Command::Resolve(args) => resolve::run(&args),
+    }
+}

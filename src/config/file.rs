@@ -1,0 +1,83 @@
+//! The keys of `bricklint.toml`.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use jiff::civil::Date;
+use serde::{Deserialize, Deserializer, de};
+
+use super::Patterns;
+use crate::error::Fatal;
+use crate::model::ClusterType;
+use crate::pricing::Cloud;
+use crate::source::SourceFile;
+use crate::text;
+
+/// The newest format that this release reads.
+pub const FORMAT_VERSION: u32 = 1;
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    #[serde(deserialize_with = "version")]
+    version: (),
+    #[serde(deserialize_with = "date")]
+    pub as_of: Option<Date>,
+    pub cloud: Option<Cloud>,
+    pub exclude: Patterns,
+    pub policies: PolicyConfig,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct PolicyConfig {
+    /// The file that holds the policy of each id or name.
+    pub map: BTreeMap<String, PathBuf>,
+    /// Policies for clusters that name none. The first that fits applies.
+    pub default: Vec<DefaultPolicy>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct DefaultPolicy {
+    pub file: PathBuf,
+    pub cluster_type: Option<ClusterType>,
+    #[serde(default)]
+    pub path: Patterns,
+}
+
+impl Config {
+    pub(super) fn parse(file: &SourceFile) -> Result<Self, Fatal> {
+        toml::from_str(&file.text).map_err(|error| {
+            let at = file.locate(file.span(error.span().unwrap_or_default()));
+            Fatal(format!("{}:{}:{}: {}", at.file, at.line, at.column, reword(error.message())))
+        })
+    }
+}
+
+/// Turns serde's list of every valid name into the nearest one, where one is near.
+fn reword(message: &str) -> String {
+    let message = message.trim().replace("unknown field", "unknown key").replace("unknown variant", "unknown value");
+    let mut quoted = message.split('`').skip(1).step_by(2);
+    let suggestion = quoted.next().and_then(|word| text::did_you_mean(word, quoted));
+    match (message.split_once(", expected"), suggestion) {
+        (Some((fault, _)), Some(suggestion)) if fault.starts_with("unknown") => format!("{fault}; {suggestion}"),
+        _ => message,
+    }
+}
+
+fn version<'de, D: Deserializer<'de>>(deserializer: D) -> Result<(), D::Error> {
+    match u32::deserialize(deserializer)? {
+        1..=FORMAT_VERSION => Ok(()),
+        other => Err(de::Error::custom(format!("this bricklint reads config version {FORMAT_VERSION}, not {other}"))),
+    }
+}
+
+/// A day, as a TOML date or as text.
+pub(super) fn date<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Date>, D::Error> {
+    let written = match toml::Value::deserialize(deserializer)? {
+        toml::Value::String(text) => text,
+        other => other.to_string(),
+    };
+    written.parse().map(Some).map_err(|_| de::Error::custom(format!("{written} is not a date such as 2027-03-31")))
+}

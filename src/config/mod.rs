@@ -1,0 +1,142 @@
+//! `bricklint.toml` and the shared flags, resolved once into [`Settings`].
+
+mod file;
+mod locate;
+mod pattern;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use jiff::civil::Date;
+
+pub use file::{Config, DefaultPolicy};
+pub use pattern::Patterns;
+
+use crate::error::Fatal;
+use crate::pricing::Cloud;
+use crate::source::{SourceFile, Sources};
+
+pub const FILE_NAME: &str = "bricklint.toml";
+
+/// What the command line says about the input. Paths are as typed.
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    pub paths: Vec<PathBuf>,
+    pub policies: Vec<PathBuf>,
+    pub targets: Vec<String>,
+    pub vars: Vec<(String, String)>,
+    pub var_files: Vec<PathBuf>,
+    pub cloud: Option<Cloud>,
+    pub as_of: Option<Date>,
+    pub config: Option<PathBuf>,
+    pub changed: bool,
+    pub env: BTreeMap<String, String>,
+}
+
+/// Everything that a run was told. Paths are absolute.
+#[derive(Debug, Clone)]
+pub struct Settings {
+    /// The repository: where references are looked for, and what the config's paths start from.
+    pub root: PathBuf,
+    pub paths: Vec<PathBuf>,
+    /// Files and folders given by `--policy`.
+    pub policies: Vec<PathBuf>,
+    /// Empty means every target.
+    pub targets: Vec<String>,
+    pub vars: Vec<(String, String)>,
+    pub var_files: Vec<PathBuf>,
+    /// From the flag, else the config. Without it each resource tells its own.
+    pub cloud: Option<Cloud>,
+    pub as_of: Date,
+    /// The paths come from a hook, so a named file is treated as one that a search found.
+    pub changed: bool,
+    /// The environment variables that deploy tools read: `BUNDLE_VAR_*`, `TF_VAR_*`, `DATABRICKS_CLUSTER_ID`.
+    pub env: BTreeMap<String, String>,
+    pub config: Config,
+    pub config_file: Option<Arc<SourceFile>>,
+}
+
+impl Settings {
+    pub fn resolve(sources: &Sources, options: &Options) -> Result<Self, Fatal> {
+        let existing = |paths: &[PathBuf], what: &str| -> Result<Vec<PathBuf>, Fatal> {
+            let check = |path: &PathBuf| {
+                let absolute = sources.absolute(path);
+                let missing = || Fatal(format!("{what}{} does not exist", path.display()));
+                sources.tree().kind(&absolute).map(|_| absolute).ok_or_else(missing)
+            };
+            paths.iter().map(check).collect()
+        };
+        let mut paths = existing(&options.paths, "")?;
+        if paths.is_empty() {
+            paths.push(sources.cwd().to_owned());
+        }
+        let named_config = existing(options.config.as_slice(), "the config ")?.pop();
+        let (root, found_config) = locate::repository(sources, &paths);
+        let config_file = named_config.or(found_config).map(|path| load(sources, &path)).transpose()?;
+        let config = config_file.as_deref().map(Config::parse).transpose()?.unwrap_or_default();
+        if config_file.as_ref().is_some_and(|file| paths.contains(&file.path)) {
+            // A change to the config bears on everything.
+            paths = vec![root.clone()];
+        }
+        Ok(Self {
+            root,
+            paths,
+            policies: existing(&options.policies, "the policy ")?,
+            targets: options.targets.clone(),
+            vars: options.vars.clone(),
+            var_files: existing(&options.var_files, "the variable file ")?,
+            cloud: options.cloud.or(config.cloud),
+            as_of: options.as_of.or(config.as_of).unwrap_or_else(today),
+            changed: options.changed,
+            env: options.env.clone(),
+            config,
+            config_file,
+        })
+    }
+
+    pub fn wants_target(&self, name: &str) -> bool {
+        self.targets.is_empty() || self.targets.iter().any(|target| target == name)
+    }
+
+    /// Whether the user pointed at this very file, so that failing to read it must be said.
+    pub fn is_named(&self, path: &Path) -> bool {
+        let among = |paths: &[PathBuf]| paths.iter().any(|named| named == path);
+        (!self.changed && among(&self.paths)) || among(&self.policies)
+    }
+
+    /// Whether the config leaves this file out. Naming a file overrides that.
+    pub fn is_excluded(&self, path: &Path) -> bool {
+        self.matches(&self.config.exclude, path) && !self.is_named(path)
+    }
+
+    /// Whether patterns from the config match a file.
+    pub fn matches(&self, patterns: &Patterns, path: &Path) -> bool {
+        path.strip_prefix(self.config_folder()).is_ok_and(|relative| patterns.matches(relative))
+    }
+
+    /// A path written in the config, made absolute.
+    pub fn config_path(&self, path: &Path) -> PathBuf {
+        crate::source::paths::normalize(&self.config_folder().join(path))
+    }
+
+    /// The files and folders that hold the policies which flags and the config attach to clusters.
+    pub fn policy_paths(&self) -> Vec<PathBuf> {
+        let policies = &self.config.policies;
+        let configured = policies.map.values().chain(policies.default.iter().map(|default| &default.file));
+        self.policies.iter().cloned().chain(configured.map(|path| self.config_path(path))).collect()
+    }
+
+    fn config_folder(&self) -> &Path {
+        self.config_file.as_ref().map_or(&self.root, |file| file.folder())
+    }
+}
+
+fn load(sources: &Sources, path: &Path) -> Result<Arc<SourceFile>, Fatal> {
+    sources.load(path).map_err(|error| Fatal(format!("cannot read {}: {error}", sources.display(path))))
+}
+
+/// In UTC, so that machines in different places agree.
+fn today() -> Date {
+    jiff::tz::Offset::UTC.to_datetime(jiff::Timestamp::now()).date()
+}

@@ -1,0 +1,52 @@
+//! Path patterns in the config, which match as lines of a `.gitignore` do.
+
+use std::path::Path;
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use serde::{Deserialize, Deserializer, de};
+
+#[derive(Debug, Clone, Default)]
+pub struct Patterns(Option<Gitignore>);
+
+impl Patterns {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_none()
+    }
+
+    /// Whether a file, or a folder above it, matches. The path is relative to the config's folder.
+    pub(super) fn matches(&self, relative: &Path) -> bool {
+        self.0.as_ref().is_some_and(|patterns| patterns.matched_path_or_any_parents(relative, false).is_ignore())
+    }
+}
+
+/// One string or a list of them.
+#[derive(Debug, Clone, Default)]
+pub struct OneOrMany(pub Vec<String>);
+
+impl<'de> Deserialize<'de> for OneOrMany {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        #[serde(untagged, expecting = "expected a string or a list of strings")]
+        enum Written {
+            One(String),
+            Many(Vec<String>),
+        }
+        Ok(Self(match Written::deserialize(deserializer)? {
+            Written::One(one) => vec![one],
+            Written::Many(many) => many,
+        }))
+    }
+}
+
+impl<'de> Deserialize<'de> for Patterns {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let OneOrMany(lines) = OneOrMany::deserialize(deserializer)?;
+        let mut builder = GitignoreBuilder::new("");
+        for line in &lines {
+            let line = line.strip_prefix("./").map_or_else(|| line.clone(), |rest| format!("/{rest}"));
+            builder.add_line(None, &line).map_err(de::Error::custom)?;
+        }
+        let patterns = builder.build().map_err(de::Error::custom)?;
+        Ok(Self((!lines.is_empty()).then_some(patterns)))
+    }
+}

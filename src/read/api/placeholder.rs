@@ -1,0 +1,86 @@
+//! Values that a pipeline fills in before it sends a file: `${WORKERS}`, `{{ runtime }}`, `<cluster-id>`.
+
+use crate::model::{Node, Unknown};
+
+/// Fields whose text belongs to the user's own code, where `$HOME` or `<b>` means itself.
+const FREE_TEXT: &[&str] = &[
+    "spark_env_vars",
+    "parameters",
+    "base_parameters",
+    "named_parameters",
+    "job_parameters",
+    "configuration",
+    "commands",
+    "description",
+    "condition_task",
+];
+
+/// What the Jobs service and Spark replace themselves, written `{{job.id}}` or `{{secrets/scope/key}}`.
+const SERVICE_REFERENCES: &[&str] = &[
+    "job.",
+    "task.",
+    "tasks.",
+    "workspace.",
+    "input",
+    "secrets/",
+    "backfill.",
+    "job_id",
+    "run_id",
+    "start_date",
+    "start_time",
+    "task_key",
+    "task_retry_count",
+    "parent_run_id",
+];
+
+/// Replaces each placeholder in a spec with an unknown, so that it is never judged as a value.
+pub(super) fn make_unknown(node: &mut Node) {
+    if let Some(text) = node.as_str().filter(|text| is_placeholder(text)) {
+        let hint = Some("check the file after its placeholders are filled in".to_owned());
+        node.value = Unknown { source: text.to_owned(), hint, lookup: None }.into();
+    } else if let Some(items) = node.items_mut() {
+        items.iter_mut().for_each(make_unknown);
+    } else if let Some(map) = node.as_map_mut() {
+        map.entries_mut()
+            .filter(|(key, _)| !FREE_TEXT.contains(key))
+            .for_each(|(_, entry)| make_unknown(&mut entry.node));
+    }
+}
+
+/// Whether the text after a `{{` is one of the service's own references.
+pub(in crate::read) fn is_service_reference(inside: &str) -> bool {
+    SERVICE_REFERENCES.iter().any(|start| inside.trim_start().starts_with(start))
+}
+
+fn is_placeholder(text: &str) -> bool {
+    let holds = |open: &str, close: char| text.split_once(open).is_some_and(|(_, rest)| rest.contains(close));
+    let wrapped = |open: &str, close: &str| {
+        text.len() > open.len() + close.len() && text.starts_with(open) && text.ends_with(close)
+    };
+    let is_variable = text.strip_prefix('$').is_some_and(|name| name.starts_with(|c: char| c.is_ascii_alphabetic()));
+    holds("${", '}')
+        || holds("$(", ')')
+        || holds("#{", '}')
+        || text.split("{{").skip(1).any(|inside| inside.contains("}}") && !is_service_reference(inside))
+        || is_variable
+        || wrapped("<", ">")
+        || wrapped("__", "__")
+        || wrapped("%", "%")
+        || wrapped("@", "@")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_placeholder;
+
+    #[test]
+    fn tells_placeholders_from_values() {
+        for text in ["${N}", "etl-$(env)", "#{pool}#", "{{ dbr }}", "$POOL", "<cluster-id>", "__POOL__"] {
+            assert!(is_placeholder(text), "{text}");
+        }
+        for text in ["{{job.id}}", "{{secrets/a/b}}", "0 0 6 ? * 2#1", "$5", "local[*]", "__", "[{\"a\": {\"b\": 1}}]"]
+        {
+            assert!(!is_placeholder(text), "{text}");
+        }
+    }
+}

@@ -1,0 +1,209 @@
+//! Telling a Databricks spec from any other JSON or YAML, by keys that only Databricks uses together.
+
+use super::{Found, bare_definition};
+use crate::model::{Facts, Kind, Map, Node};
+use crate::schema::{self, Shape};
+
+const RULE_TYPES: &[&str] =
+    &["fixed", "forbidden", "allowlist", "blocklist", "regex", "range", "unlimited", "whitelist", "blacklist"];
+
+const TASK_TYPES: &[&str] = &[
+    "notebook_task",
+    "spark_python_task",
+    "python_wheel_task",
+    "spark_jar_task",
+    "spark_submit_task",
+    "dbt_task",
+    "sql_task",
+    "pipeline_task",
+    "run_job_task",
+    "condition_task",
+    "for_each_task",
+    "dashboard_task",
+    "alert_task",
+    "power_bi_task",
+    "ai_runtime_task",
+    "gen_ai_compute_task",
+    "clean_rooms_notebook_task",
+    "dbt_platform_task",
+];
+
+pub(super) fn resource(node: &Node) -> Option<Found> {
+    // The record of a run repeats its job's settings, and declares nothing.
+    if node.as_map().is_none() || node.has("run_id") {
+        return None;
+    }
+    if is_definition(node) {
+        return Some(bare_definition(node));
+    }
+    [policy, job, pool, warehouse, pipeline, cluster].iter().find_map(|shape| shape(node))
+}
+
+/// Whether text that does not parse was meant to be a spec.
+pub(in crate::read) fn is_plainly_a_spec(text: &str) -> bool {
+    let has = |key: &str| {
+        text.match_indices(key).any(|(at, _)| {
+            let starts_a_word = !text[..at].ends_with(|c: char| c.is_alphanumeric() || c == '_' || c == '.');
+            starts_a_word && text[at + key.len()..].trim_start_matches(['"', '\'', ' ', '\t']).starts_with(':')
+        })
+    };
+    let any = |keys: &[&str]| keys.iter().any(|key| has(key));
+    let holds_a_rule =
+        RULE_TYPES.iter().any(|kind| text.contains(&format!("\"{kind}")) || text.contains(&format!("type: {kind}")));
+    let names_an_attribute = ["spark_conf.", "custom_tags.", "autoscale.", "_attributes.", "dbus_per_hour"]
+        .iter()
+        .any(|path| text.contains(path))
+        || any(&[
+            "spark_version",
+            "node_type_id",
+            "num_workers",
+            "autotermination_minutes",
+            "cluster_type",
+            "instance_pool_id",
+        ]);
+    any(&["task_key", "new_cluster", "existing_cluster_id", "instance_pool_name"])
+        || any(TASK_TYPES)
+        || (any(&["spark_version", "node_type_id"]) && any(&["num_workers", "autoscale", "cluster_name"]))
+        || (has("libraries") && any(&["clusters", "serverless"]))
+        || (holds_a_rule && names_an_attribute)
+}
+
+fn is_definition(node: &Node) -> bool {
+    node.fields().any(|(path, rule)| {
+        let is_rule = rule.get("type").and_then(Node::as_str).is_some_and(|kind| RULE_TYPES.contains(&kind));
+        is_rule && is_attribute(path)
+    })
+}
+
+fn is_attribute(path: &str) -> bool {
+    let first = path.split('.').next().unwrap_or_default();
+    matches!(first, "dbus_per_hour" | "cluster_type")
+        || (first != "kind" && schema::shape(Kind::Cluster).field(first).is_some())
+}
+
+fn policy(node: &Node) -> Option<Found> {
+    let mentions_an_attribute = |text: &str| text.split('"').skip(1).step_by(2).any(is_attribute);
+    let has_rules = node.get("definition").is_some_and(|definition| match definition.as_str() {
+        Some(text) => {
+            node.has("policy_id") || (text.trim_start().starts_with(['{', '[']) && mentions_an_attribute(text))
+        }
+        None => is_definition(definition) || (node.has("policy_id") && mostly_fits(node, Kind::Policy)),
+    });
+    (has_rules || node.has("policy_family_id")).then(|| policy_object(node))
+}
+
+pub(super) fn policy_object(node: &Node) -> Found {
+    found(Kind::Policy, node, node.has("policy_id"))
+}
+
+fn job(node: &Node) -> Option<Found> {
+    let id = node.get("job_id").and_then(Node::to_text);
+    let is_cut_short = node.field("has_more").flag().known() == Some(true) || node.has("next_page_token");
+    for (wrapper, fetched) in [("settings", true), ("new_settings", false)] {
+        let Some(settings) = node.get(wrapper).filter(|settings| settings.as_map().is_some()) else { continue };
+        if is_job(settings) || (id.is_some() && mostly_fits(settings, Kind::Job)) {
+            // An update cannot be told from a reset, and a listing has tasks only on request.
+            let partial = !fetched || is_cut_short || !is_job(settings);
+            let facts = Facts { id, fetched, partial, ..Facts::default() };
+            return Some(Found { kind: Kind::Job, spec: settings.clone(), facts });
+        }
+    }
+    if !is_job(node) {
+        return None;
+    }
+    // A task or a job cluster kept in a file of its own is a piece of some job.
+    let piece = [("task_key", "tasks"), ("job_cluster_key", "job_clusters")].into_iter().find(|(key, _)| node.has(key));
+    if let Some((_, list)) = piece.filter(|_| !["name", "run_name", "tasks"].iter().any(|key| node.has(key))) {
+        let spec = node.replaced(Map::from_iter([(list, node.replaced(vec![node.clone()]))]));
+        return Some(Found { kind: Kind::Job, spec, facts: Facts { partial: true, ..Facts::default() } });
+    }
+    let has_work = node.has("tasks") || node.fields().any(|(key, _)| key.ends_with("_task"));
+    let one_time = node.has("run_name") || node.has("idempotency_token");
+    let facts = Facts { id, one_time, partial: !has_work && !node.has("name"), ..Facts::default() };
+    (has_work || mostly_fits(node, Kind::Job)).then(|| Found { kind: Kind::Job, spec: node.clone(), facts })
+}
+
+fn is_job(node: &Node) -> bool {
+    let is_task = |task: &Node| {
+        TASK_TYPES.iter().chain(&["new_cluster"]).any(|key| task.get(key).is_some_and(|body| body.as_map().is_some()))
+            || task.get("existing_cluster_id").is_some_and(Node::is_scalar)
+    };
+    let is_keyed_task =
+        |task: &Node| task.has("task_key") && (task.has("job_cluster_key") || mostly_fits(node, Kind::Job));
+    (is_task(node) && !is_schema(node))
+        || node.items_of("tasks").iter().any(|task| is_task(task) || is_keyed_task(task))
+        || node.items_of("job_clusters").iter().any(|entry| entry.has("new_cluster"))
+}
+
+/// Whether the values describe fields, as in a JSON Schema's `properties`, rather than set them.
+fn is_schema(node: &Node) -> bool {
+    node.fields().all(|(_, value)| value.has("type") || value.has("$ref") || value.has("description"))
+}
+
+fn pool(node: &Node) -> Option<Found> {
+    let is_pool = node.get("instance_pool_name").is_some_and(Node::is_scalar) && mostly_fits(node, Kind::Pool);
+    (is_pool && !node.has("spark_version"))
+        .then(|| found(Kind::Pool, node, node.has("instance_pool_id") && node.has("state")))
+}
+
+fn warehouse(node: &Node) -> Option<Found> {
+    let sized = node
+        .get("cluster_size")
+        .and_then(Node::as_str)
+        .is_some_and(|size| size.ends_with("Small") || size.ends_with("Large") || size == "Medium");
+    (sized && mostly_fits(node, Kind::Warehouse)).then(|| found(Kind::Warehouse, node, node.has("state")))
+}
+
+fn pipeline(node: &Node) -> Option<Found> {
+    let is_pipeline = |spec: &Node| {
+        let runs_code = spec
+            .items_of("libraries")
+            .iter()
+            .any(|library| ["notebook", "file", "glob"].iter().any(|key| library.has(key)));
+        let has_compute = spec.get("clusters").is_some_and(Node::is_list) || spec.has("serverless");
+        let has_work = spec.get("libraries").is_some_and(Node::is_list) || spec.has("ingestion_definition");
+        ((has_work && has_compute) || (runs_code && spec.has("name"))) && mostly_fits(spec, Kind::Pipeline)
+    };
+    if let Some(spec) = node.get("spec").filter(|spec| node.has("pipeline_id") && is_pipeline(spec)) {
+        return Some(Found { spec: spec.clone(), ..found(Kind::Pipeline, node, true) });
+    }
+    is_pipeline(node).then(|| found(Kind::Pipeline, node, false))
+}
+
+fn cluster(node: &Node) -> Option<Found> {
+    let any = |keys: &[&str]| {
+        keys.iter().any(|key| node.get(key).is_some_and(|value| value.is_scalar() || *key == "autoscale"))
+    };
+    let has_size_or_name = any(&["num_workers", "autoscale", "is_single_node", "cluster_name"]);
+    let is_plain = any(&["spark_version", "node_type_id"]) && has_size_or_name && mostly_fits(node, Kind::Cluster);
+    // A policy may fill in the rest, so fewer keys will do where there is nothing foreign among them.
+    let is_sparse = node.fields().all(|(key, _)| schema::shape(Kind::Cluster).field(key).is_some())
+        && node.fields().count() > 1
+        && (any(&["cluster_name"])
+            || (any(&["spark_version"]) && any(&["node_type_id", "instance_pool_id"]))
+            || (any(&["policy_id"]) && has_size_or_name))
+        && any(&[
+            "num_workers",
+            "autoscale",
+            "policy_id",
+            "instance_pool_id",
+            "autotermination_minutes",
+            "node_type_id",
+        ]);
+    (is_plain || is_sparse).then(|| found(Kind::Cluster, node, node.has("cluster_id") && node.has("state")))
+}
+
+fn found(kind: Kind, node: &Node, fetched: bool) -> Found {
+    let plain_id = || node.get("id").filter(|_| matches!(kind, Kind::Pipeline | Kind::Warehouse));
+    let id = node.get(kind.id_field()).or_else(plain_id).and_then(Node::to_text);
+    Found { kind, spec: node.clone(), facts: Facts { id, fetched, ..Facts::default() } }
+}
+
+/// Whether at least half of the keys are fields of this kind. An application's own settings may hold a few of them too.
+fn mostly_fits(node: &Node, kind: Kind) -> bool {
+    let shape: &Shape = schema::shape(kind);
+    let known = node.fields().filter(|(key, _)| {
+        shape.field(key).is_some() || key.ends_with("_task") || *key == "new_cluster" || *key == "existing_cluster_id"
+    });
+    known.count() * 2 >= node.fields().count().max(1)
+}

@@ -1,0 +1,119 @@
+//! JSON and YAML files that stand alone. Each is recognised by what it holds, and strangers are passed over.
+
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use super::{Context, Reading, api};
+use crate::model::{Finding, Node, rule};
+use crate::source::{SourceFile, paths};
+use crate::syntax::{self, Document};
+
+/// Gives a reading if the document is of its format.
+type Format = fn(&Context<'_>, &SourceFile, &Node) -> Option<Reading>;
+
+const FORMATS: &[Format] = &[api::read];
+
+/// A file with none of these words is of no format here, and is not worth parsing.
+const TELLTALES: &[&str] = &[
+    "cluster",
+    "_task",
+    "task_key",
+    "spark_",
+    "node_type_id",
+    "instance_pool",
+    "policy_",
+    "libraries",
+    "job_id",
+    "workers",
+    "autotermination",
+    "custom_tags",
+    "_attributes",
+    "dbus_per_hour",
+    "init_scripts",
+    "runtime_engine",
+    "data_security_mode",
+    "docker_image",
+    "workload_type",
+    "single_user_name",
+    "enable_",
+    "ssh_public_keys",
+    "autoscale",
+    "databricks",
+];
+
+pub(super) fn read(context: &Context<'_>, files: &[PathBuf]) -> Vec<Reading> {
+    let given_policies = context.settings.policy_paths();
+    let is_document = |path: &&PathBuf| {
+        let by_name = paths::has_extension(path, &["json", "jsonc", "yml", "yaml"]) && !is_variable_file(path);
+        // A pipe has no extension, and a policy that is given may have any.
+        let unnamed = path.extension().is_none() && context.settings.is_named(path);
+        by_name || unnamed || (given_policies.contains(path) && !paths::has_extension(path, &["tf", "py"]))
+    };
+    let documents: Vec<&PathBuf> = files.iter().filter(is_document).collect();
+    documents.par_iter().filter_map(|path| read_file(context, path, given_policies.contains(path))).collect()
+}
+
+fn is_variable_file(path: &Path) -> bool {
+    paths::file_name(path).ends_with(".tfvars.json") || paths::file_name(path) == "variable-overrides.json"
+}
+
+fn read_file(context: &Context<'_>, path: &Path, is_given_policy: bool) -> Option<Reading> {
+    let named = is_given_policy || context.settings.is_named(path);
+    let worth_parsing = |text: &str| named || TELLTALES.iter().any(|word| text.contains(word));
+    let file = match context.sources.load_if(path, worth_parsing) {
+        Ok(file) => file?,
+        Err(_) => return context.load(path).err().filter(|_| named).map(|finding| Reading::of_finding(*finding)),
+    };
+    let parsed = if syntax::is_json(&file) {
+        syntax::parse_json(&file).map(|one| vec![one])
+    } else {
+        syntax::parse_yaml_documents(&file)
+    };
+    let documents = match parsed {
+        Ok(documents) => documents,
+        Err(error) => return unreadable(&file, *error, named).map(Reading::of_finding),
+    };
+    let mut whole: Option<Reading> = None;
+    for Document { root, warnings } in documents {
+        let recognised = FORMATS.iter().find_map(|format| format(context, &file, &root));
+        let fallback = || is_given_policy.then(|| api::read_as_definition(context, &file, &root));
+        let Some(reading) = recognised.or_else(fallback) else { continue };
+        let is_definition = reading.resources.iter().any(|resource| resource.facts.bare_definition);
+        let whole = whole.get_or_insert_with(|| Reading { files: vec![file.id], ..Reading::default() });
+        let reword = |warning| if is_definition { super::request::as_policy_warning(warning) } else { warning };
+        whole.findings.extend(warnings.into_iter().map(reword).chain(reading.findings));
+        whole.resources.extend(reading.resources);
+        whole.targets.extend(reading.targets);
+    }
+    whole
+}
+
+/// What to say of a file that does not parse, if anything.
+fn unreadable(file: &SourceFile, error: Finding, named: bool) -> Option<Finding> {
+    if named {
+        return Some(error);
+    }
+    if !api::is_plainly_a_spec(&file.text) {
+        return None;
+    }
+    if !is_template(file, &error) {
+        return Some(error);
+    }
+    let note =
+        Finding::note(rule::NOT_ANALYSED, error.span, "this looks like a template for a spec, so it was not checked");
+    Some(note.help("render it and check the result: `… | bricklint check -`"))
+}
+
+/// Whether what broke the parse is a template's directive or placeholder, which some tool replaces before deploying.
+pub(super) fn is_template(file: &SourceFile, error: &Finding) -> bool {
+    let line = &file.text[file.line_range(file.line_index(error.span.start as usize))];
+    let from_error = file.text[error.span.start as usize..].trim_start();
+    let has_directive = ["{% ", "{%- ", "{{- ", "{{ .", "{{."].iter().any(|start| file.text.contains(start));
+    let at_placeholder =
+        syntax::is_json(file) && ["$", "<", "%", "#{", "__"].iter().any(|start| from_error.starts_with(start));
+    let near_error = line.len() < 1000
+        && line.split("{{").skip(1).any(|rest| !api::is_service_reference(rest))
+        && from_error.starts_with('{');
+    has_directive || at_placeholder || near_error
+}

@@ -1,0 +1,163 @@
+//! Deciding what to read: the paths asked for, the policies given, and the rest of the repository where they need it.
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use rustc_hash::FxHashSet;
+
+use super::{Context, READERS, Reading};
+use crate::config::Settings;
+use crate::error::Fatal;
+use crate::model::{Finding, Inventory, Kind, Node, Resource, Severity, Value, rule, secret};
+use crate::source::{FileId, Sources};
+use crate::text;
+
+pub fn read(sources: &Sources, settings: &Settings) -> Result<Inventory, Fatal> {
+    let context = Context { sources, settings, repository: OnceLock::new() };
+    let mut gatherer = Gatherer { context: &context, offered: FxHashSet::default(), units: FxHashSet::default() };
+
+    let asked = gatherer.read(&settings.paths);
+    check_targets(settings, &asked)?;
+    let policy_paths = settings.policy_paths();
+    let mut others = gatherer.read(&policy_paths);
+    check_policy_paths(&context, &policy_paths, asked.iter().chain(&others).collect())?;
+    let given = others.len();
+    let whole_repository = settings.paths.iter().any(|path| settings.root.starts_with(path));
+    if !whole_repository && asked.iter().flat_map(|reading| &reading.resources).any(has_ties_elsewhere) {
+        others.extend(gatherer.read(std::slice::from_ref(&settings.root)));
+    }
+
+    let (mut resources, mut findings, mut files) = (Vec::new(), Vec::new(), Vec::new());
+    for reading in asked {
+        resources.extend(reading.resources);
+        findings.extend(reading.findings);
+        files.extend(reading.files);
+    }
+    for (position, reading) in others.into_iter().enumerate() {
+        if position < given && reading.resources.iter().all(|resource| resource.kind == Kind::Policy) {
+            findings.extend(reading.findings);
+        }
+        resources.extend(reading.resources.into_iter().map(|resource| Resource { selected: false, ..resource }));
+    }
+    drop_definitions_held_twice(&mut resources);
+    for resource in &resources {
+        secret::each_secret("", &resource.spec, &mut |_, node| sources.mark_secret(node.span()));
+    }
+    Ok(Inventory::new(resources, findings, files))
+}
+
+struct Gatherer<'a> {
+    context: &'a Context<'a>,
+    offered: FxHashSet<PathBuf>,
+    units: FxHashSet<FileId>,
+}
+
+impl Gatherer<'_> {
+    /// Reads the units under these paths that have not been read yet.
+    fn read(&mut self, paths: &[PathBuf]) -> Vec<Reading> {
+        let context = self.context;
+        let mut files: Vec<PathBuf> = paths.iter().flat_map(|path| expand(context, path)).collect();
+        files.sort();
+        files.retain(|path| self.offered.insert(path.clone()));
+        let mut readings = Vec::new();
+        for reader in READERS {
+            let mut found = reader(context, &files);
+            let held: FxHashSet<PathBuf> = found
+                .iter()
+                .flat_map(|reading| &reading.files)
+                .map(|id| context.sources.file(*id).path.clone())
+                .collect();
+            files.retain(|path| !held.contains(path));
+            self.offered.extend(held);
+            found.retain(|reading| reading.files.first().is_some_and(|first| self.units.insert(*first)));
+            readings.extend(found);
+        }
+        readings.sort_by_cached_key(|reading| context.sources.file(reading.files[0]).path.clone());
+        readings
+    }
+}
+
+fn expand(context: &Context<'_>, path: &Path) -> Vec<PathBuf> {
+    if path == context.settings.root {
+        context.repository_files().to_vec()
+    } else if context.sources.is_folder(path) {
+        context.files_under(path)
+    } else if context.settings.is_excluded(path) {
+        Vec::new()
+    } else {
+        vec![path.to_owned()]
+    }
+}
+
+fn check_targets(settings: &Settings, readings: &[Reading]) -> Result<(), Fatal> {
+    let mut known: Vec<&str> = readings.iter().flat_map(|reading| &reading.targets).map(String::as_str).collect();
+    known.sort_unstable();
+    known.dedup();
+    let Some(stranger) = settings.targets.iter().find(|target| !known.contains(&target.as_str())) else {
+        return Ok(());
+    };
+    // The target may well be in the file that does not parse, or in a bundle that this commit leaves alone.
+    if settings.changed
+        || readings.iter().any(|reading| syntax_error(reading).is_some() && reading.resources.is_empty())
+    {
+        return Ok(());
+    }
+    let advice = match text::did_you_mean(stranger, known.iter().copied()) {
+        Some(suggestion) => suggestion,
+        None if known.is_empty() => "nothing here has targets".to_owned(),
+        None => format!("the targets are {}", text::join(&known, "and")),
+    };
+    Err(Fatal(format!("there is no target `{stranger}`; {advice}")))
+}
+
+/// Without its policy a check would pass everything, so one that cannot be read stops the run.
+fn check_policy_paths(context: &Context<'_>, paths: &[PathBuf], readings: Vec<&Reading>) -> Result<(), Fatal> {
+    let sources = context.sources;
+    for path in paths {
+        let name = sources.display(path);
+        if sources.tree().kind(path).is_none() {
+            return Err(Fatal(format!("the policy {name} does not exist")));
+        }
+        let mut errors = readings.iter().filter_map(|reading| syntax_error(reading));
+        if let Some(error) = errors.find(|error| sources.file(error.span.file).path.starts_with(path)) {
+            let at = sources.locate(error.span);
+            return Err(Fatal(format!("cannot read the policy {}:{}: {}", at.file, at.line, error.message)));
+        }
+        let mut resources = readings.iter().flat_map(|reading| &reading.resources);
+        if !resources.any(|resource| resource.is_policy_in(sources, path)) {
+            return Err(Fatal(format!("{name} holds no policy")));
+        }
+    }
+    Ok(())
+}
+
+fn syntax_error(reading: &Reading) -> Option<&Finding> {
+    reading.findings.iter().find(|finding| finding.rule == rule::SYNTAX_ERROR && finding.severity == Severity::Error)
+}
+
+/// Whether a resource may name, or be named by, one outside its own unit.
+fn has_ties_elsewhere(resource: &Resource) -> bool {
+    let is_id = |key: &str| key == "existing_cluster_id" || Kind::ALL.iter().any(|kind| key.ends_with(kind.id_field()));
+    let mut tied = resource.facts.id.is_some() || matches!(resource.kind, Kind::Policy | Kind::Pool);
+    resource.spec.visit(&mut |node: &Node| {
+        tied |= node.fields().any(|(key, id)| is_id(key) && !matches!(id.value, Value::Ref(_)));
+    });
+    tied
+}
+
+/// A definition that some other policy loads from a file is that policy, not a second one.
+fn drop_definitions_held_twice(resources: &mut Vec<Resource>) {
+    let definition_file = |policy: &Resource| policy.spec.get("definition").map(|definition| definition.span().file);
+    let named_policies = resources.iter().filter(|found| found.kind == Kind::Policy && !found.facts.bare_definition);
+    let held: FxHashSet<FileId> = named_policies.filter_map(definition_file).collect();
+    let is_held = |resource: &Resource| resource.facts.bare_definition && held.contains(&resource.span.file);
+    let asked_for: FxHashSet<FileId> = resources
+        .iter()
+        .filter(|resource| is_held(resource) && resource.selected)
+        .map(|resource| resource.span.file)
+        .collect();
+    resources.retain(|resource| !is_held(resource));
+    for policy in resources.iter_mut().filter(|resource| resource.kind == Kind::Policy) {
+        policy.selected |= definition_file(policy).is_some_and(|file| asked_for.contains(&file));
+    }
+}

@@ -1,0 +1,73 @@
+//! Files to resources. Each format has a reader, and all of them give the same thing.
+
+mod api;
+mod document;
+mod gather;
+mod request;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+pub use gather::read;
+
+use crate::config::Settings;
+use crate::model::{Finding, Resource, rule};
+use crate::source::{FileId, SourceFile, Sources};
+
+/// Gives a reading for each unit that one of the files belongs to.
+type Reader = fn(&Context<'_>, &[PathBuf]) -> Vec<Reading>;
+
+/// In order: a file that one reader's unit holds is not offered to those after it.
+const READERS: &[Reader] = &[document::read];
+
+/// What a reader may use.
+pub struct Context<'a> {
+    pub sources: &'a Sources,
+    pub settings: &'a Settings,
+    repository: OnceLock<Vec<PathBuf>>,
+}
+
+/// One unit of work: a bundle, a root module, a program, or a file that stands alone.
+#[derive(Debug, Default)]
+pub struct Reading {
+    /// Every file that it is made of, the one that identifies it first.
+    pub files: Vec<FileId>,
+    /// Only those of the targets that the settings want.
+    pub resources: Vec<Resource>,
+    pub findings: Vec<Finding>,
+    /// Every target that it has, wanted or not.
+    pub targets: Vec<String>,
+}
+
+impl Context<'_> {
+    /// Every file of the repository that is not excluded, sorted. The first call walks it, so ask only when needed.
+    pub fn repository_files(&self) -> &[PathBuf] {
+        self.repository.get_or_init(|| self.files_under(&self.settings.root))
+    }
+
+    /// The project of a spec that belongs to no bundle, module or program.
+    pub fn default_project(&self) -> String {
+        self.sources.display(&self.settings.root)
+    }
+
+    /// Loads a file that must be there; failing to is a `syntax-error` on it.
+    pub fn load(&self, path: &Path) -> Result<Arc<SourceFile>, Box<Finding>> {
+        self.sources.load(path).map_err(|error| {
+            let span = self.sources.placeholder(path).start();
+            Box::new(Finding::error(rule::SYNTAX_ERROR, span, format!("cannot read this file: {error}")))
+        })
+    }
+
+    fn files_under(&self, folder: &Path) -> Vec<PathBuf> {
+        let mut files = self.sources.tree().walk(folder);
+        files.retain(|path| !self.settings.is_excluded(path));
+        files
+    }
+}
+
+impl Reading {
+    /// A file that gave nothing but this finding.
+    pub fn of_finding(finding: Finding) -> Self {
+        Self { files: vec![finding.span.file], findings: vec![finding], ..Self::default() }
+    }
+}

@@ -1,0 +1,120 @@
+//! Bringing a request into the one shape that the rest of bricklint reads, whichever tool sends it.
+
+use crate::model::{Dropped, Finding, Kind, Map, Node, Resource, rule};
+use crate::source::Sources;
+use crate::syntax;
+
+/// What Jobs 2.0 keeps on the job and later versions on a task, beside the `*_task` itself.
+const TASK_FIELDS: &[&str] = &[
+    "task_key",
+    "new_cluster",
+    "existing_cluster_id",
+    "libraries",
+    "max_retries",
+    "min_retry_interval_millis",
+    "retry_on_timeout",
+];
+
+/// Finishes a resource that a reader has built: a single task moves into `tasks`, a policy's JSON strings become
+/// objects, and nulls go, since the API reads them as absent.
+pub fn finish(resource: &mut Resource, sources: &Sources, findings: &mut Vec<Finding>) {
+    match resource.kind {
+        Kind::Job => resource.facts.single_task |= lift_single_task(&mut resource.spec),
+        Kind::Policy => return decode_definitions(resource, sources, findings),
+        _ => {}
+    }
+    let mut has_null = false;
+    resource.spec.visit(&mut |node| has_null |= node.is_null());
+    if has_null {
+        resource.spec.visit_mut(&mut |node| {
+            if let Some(map) = node.as_map_mut() {
+                map.retain(|_, entry| !entry.node.is_null());
+            }
+        });
+    }
+}
+
+/// Moves a top-level task into `tasks`, and says whether there was one.
+fn lift_single_task(job: &mut Node) -> bool {
+    let names_a_task = |key: &str| key.ends_with("_task") || key == "new_cluster" || key == "existing_cluster_id";
+    if job.has("tasks") || !job.fields().any(|(key, value)| names_a_task(key) && !value.is_null()) {
+        return false;
+    }
+    let mut task = Map::default();
+    let Some(settings) = job.as_map_mut() else { return false };
+    task.open = settings.open;
+    settings.retain(|key, entry| {
+        let moves = key.ends_with("_task") || TASK_FIELDS.contains(&key);
+        if moves {
+            task.insert(key, entry.key_span, entry.node.clone());
+        }
+        !moves
+    });
+    let tasks = job.replaced(vec![job.replaced(task)]);
+    job.set("tasks", tasks);
+    true
+}
+
+fn decode_definitions(policy: &mut Resource, sources: &Sources, findings: &mut Vec<Finding>) {
+    for field in ["definition", "policy_family_definition_overrides"] {
+        let Some(string) = policy.spec.get(field).filter(|node| node.as_str().is_some()).cloned() else { continue };
+        let decoded = match syntax::parse_embedded_json(&string, &sources.file(string.span().file)) {
+            Ok(document) => {
+                findings.extend(document.warnings.into_iter().map(|warning| as_policy_warning(warning).about(policy)));
+                document.root
+            }
+            Err(error) => {
+                let message = format!("`{field}` is {}", error.message);
+                findings.push(Finding::error(rule::INVALID_POLICY, error.span, message).about(policy));
+                Node::unknown(format!("a {field} that does not parse"), string.span())
+            }
+        };
+        if let Some(slot) = policy.spec.get_mut(field) {
+            *slot = decoded;
+        }
+    }
+}
+
+/// A key written twice in a definition is a fault of the policy, not only of its file.
+pub fn as_policy_warning(warning: Finding) -> Finding {
+    if warning.attribute.is_some() { Finding { rule: rule::SUSPICIOUS_POLICY, ..warning } } else { warning }
+}
+
+/// What the Databricks CLI and the Terraform provider both do to a cluster: a pool decides the machines, so settings
+/// about machines are left out, and so is a driver pool with no worker pool. Gives back what was left out.
+pub fn apply_pool_fixups(cluster: &mut Node) -> Vec<Dropped> {
+    const POOL_DECIDES: &str = "the cluster takes its machines from a pool";
+    let mut dropped = Vec::new();
+    let mut record = |attribute: String, node: Node, reason| dropped.push(Dropped { attribute, node, reason });
+    match cluster.get("instance_pool_id") {
+        // An unknown id may turn out empty, and then nothing is left out.
+        Some(id) if id.as_unknown().is_some_and(|unknown| unknown.lookup.is_none()) && cluster.has("node_type_id") => {}
+        Some(id) if id.as_str() != Some("") => {
+            let elastic =
+                (cluster.field("enable_elastic_disk").flag().known() == Some(true)).then_some("enable_elastic_disk");
+            for field in ["node_type_id", "driver_node_type_id"].into_iter().chain(elastic) {
+                if let Some(node) = cluster.remove(field) {
+                    record(field.to_owned(), node, POOL_DECIDES);
+                }
+            }
+            for block in ["aws_attributes", "azure_attributes", "gcp_attributes"] {
+                let Some(attributes) = cluster.get_mut(block).and_then(Node::as_map_mut) else { continue };
+                attributes.retain(|key, entry| {
+                    let stays = matches!(key, "instance_profile_arn" | "google_service_account");
+                    if !stays {
+                        record(format!("{block}.{key}"), entry.node.clone(), POOL_DECIDES);
+                    }
+                    stays
+                });
+            }
+        }
+        _ if cluster.field("instance_pool_id").is_unknown() => {}
+        _ => {
+            if let Some(node) = cluster.remove("driver_instance_pool_id") {
+                record("driver_instance_pool_id".to_owned(), node, "the cluster has no `instance_pool_id`");
+            }
+        }
+    }
+    dropped.retain(|dropped| dropped.node.as_str() != Some(""));
+    dropped
+}

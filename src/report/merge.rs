@@ -1,0 +1,82 @@
+//! People see one finding for one cause, however many targets and resources share it.
+
+use indexmap::IndexMap;
+
+use crate::model::{Finding, Related};
+use crate::text;
+
+/// Findings that say the same thing at the same place.
+pub struct Merged<'a> {
+    pub first: &'a Finding,
+    all: Vec<&'a Finding>,
+}
+
+pub fn for_people(findings: &[Finding]) -> Vec<Merged<'_>> {
+    let mut groups: IndexMap<_, Merged<'_>> = IndexMap::new();
+    for finding in findings {
+        let cause = (finding.rule, finding.severity, finding.span, &finding.message);
+        groups.entry(cause).or_insert_with(|| Merged { first: finding, all: Vec::new() }).all.push(finding);
+    }
+    groups.into_values().collect()
+}
+
+impl<'a> Merged<'a> {
+    /// The targets that it holds in, less the one that a bundle without targets is given.
+    pub fn targets(&self) -> Vec<&'a str> {
+        distinct(self.all.iter().filter_map(|finding| finding.target.as_deref()).filter(|target| *target != "default"))
+    }
+
+    pub fn resources(&self) -> Vec<&'a str> {
+        distinct(self.all.iter().filter_map(|finding| finding.resource.as_deref()))
+    }
+
+    /// The words under the span, with the targets.
+    pub fn label(&self) -> String {
+        let targets = self.targets();
+        let targets = match targets.len() {
+            0 => return self.first.label.clone().unwrap_or_default(),
+            1 => format!("target {}", targets[0]),
+            _ => format!("targets {}", text::join(&targets, "and")),
+        };
+        match &self.first.label {
+            Some(label) => format!("{label}, in {targets}"),
+            None if self.first.related.is_empty() => format!("in {targets}"),
+            None => format!("set here for {targets}"),
+        }
+    }
+
+    pub fn related(&self) -> Vec<&'a Related> {
+        self.first.related.iter().collect()
+    }
+
+    /// The notes, each with its targets where they differ, and the other resources that share the cause.
+    pub fn notes(&self) -> Vec<String> {
+        const MOST_NAMED: usize = 5;
+        let own: Vec<&Finding> =
+            self.all.iter().copied().filter(|finding| finding.resource == self.first.resource).collect();
+        let mut notes: Vec<String> = Vec::new();
+        for note in distinct(own.iter().flat_map(|finding| &finding.notes).map(String::as_str)) {
+            let holders: Vec<&&Finding> =
+                own.iter().filter(|finding| finding.notes.iter().any(|held| held == note)).collect();
+            let targets = distinct(holders.iter().filter_map(|finding| finding.target.as_deref()));
+            let everywhere = holders.len() == own.len() || targets.is_empty();
+            notes.push(if everywhere {
+                note.to_owned()
+            } else {
+                format!("in {}: {note}", text::join(&targets, "and"))
+            });
+        }
+        if let [_, others @ ..] = self.resources().as_slice()
+            && !others.is_empty()
+        {
+            let mut named: Vec<String> = others.iter().take(MOST_NAMED).map(|name| (*name).to_owned()).collect();
+            named.extend((others.len() > MOST_NAMED).then(|| format!("{} more", others.len() - MOST_NAMED)));
+            notes.push(format!("the same for {}", text::join(&named, "and")));
+        }
+        notes
+    }
+}
+
+fn distinct<'a>(items: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+    items.collect::<indexmap::IndexSet<_>>().into_iter().collect()
+}

@@ -1,0 +1,20 @@
+//! Results as text: one file a format. Nothing here decides anything or does arithmetic on money.
+
+mod excerpt;
+pub mod merge;
+pub mod resolve;
+pub mod terminal;
+
+use serde_json::{Value as Json, json};
+
+/// Fields are only ever added under this version.
+const SCHEMA_VERSION: u32 = 1;
+
+/// A JSON report: the version, then the fields of `body`.
+pub fn json_document(body: Json) -> String {
+    let mut document = json!({"schema_version": SCHEMA_VERSION});
+    if let (Json::Object(document), Json::Object(body)) = (&mut document, body) {
+        document.extend(body);
+    }
+    format!("{document:#}\n")
+}

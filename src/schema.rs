@@ -1,0 +1,105 @@
+//! The fields that each kind of spec has, from the JSON Schemas under `rules/schemas/`.
+
+use std::sync::OnceLock;
+
+use rustc_hash::FxHashMap;
+use serde_json::Value as Json;
+
+use crate::model::Kind;
+
+/// A schema as a tree that is quick to walk beside a spec.
+#[derive(Debug)]
+pub enum Shape {
+    /// Not described, so anything goes.
+    Any,
+    Text,
+    Integer,
+    Number,
+    Bool,
+    List(Box<Shape>),
+    /// Keys of the user's choosing.
+    Map(Box<Shape>),
+    Object(FxHashMap<String, Shape>),
+}
+
+/// The schemas that others refer to by file name.
+const SHARED: &[(&str, &str)] = &[("compute.json", include_str!("../rules/schemas/compute.json"))];
+
+/// A kind's JSON Schema. It refers to [`shared_schemas`] and to nothing else outside itself.
+pub fn json_schema(kind: Kind) -> &'static Json {
+    static SCHEMAS: [OnceLock<Json>; Kind::ALL.len()] = [const { OnceLock::new() }; Kind::ALL.len()];
+    SCHEMAS[kind as usize].get_or_init(|| {
+        parse(match kind {
+            Kind::Job => include_str!("../rules/schemas/job.json"),
+            Kind::Cluster => include_str!("../rules/schemas/cluster.json"),
+            Kind::Pipeline => include_str!("../rules/schemas/pipeline.json"),
+            Kind::Policy => include_str!("../rules/schemas/policy.json"),
+            Kind::Pool => include_str!("../rules/schemas/pool.json"),
+            Kind::Warehouse => include_str!("../rules/schemas/warehouse.json"),
+        })
+    })
+}
+
+pub fn shared_schemas() -> &'static [(&'static str, Json)] {
+    static SCHEMAS: OnceLock<Vec<(&str, Json)>> = OnceLock::new();
+    SCHEMAS.get_or_init(|| SHARED.iter().map(|(name, text)| (*name, parse(text))).collect())
+}
+
+pub fn shape(kind: Kind) -> &'static Shape {
+    static SHAPES: [OnceLock<Shape>; Kind::ALL.len()] = [const { OnceLock::new() }; Kind::ALL.len()];
+    SHAPES[kind as usize].get_or_init(|| Shape::of(json_schema(kind), json_schema(kind), &mut Vec::new()))
+}
+
+fn parse(text: &str) -> Json {
+    serde_json::from_str(text).expect("the embedded schemas are JSON, which a test checks")
+}
+
+impl Shape {
+    /// The shape of what lies under a key or index; `None` where an object has no such field.
+    pub fn field(&self, key: &str) -> Option<&Shape> {
+        match self {
+            Self::Object(fields) => fields.get(key),
+            Self::List(item) | Self::Map(item) => Some(item),
+            Self::Any => Some(self),
+            Self::Text | Self::Integer | Self::Number | Self::Bool => None,
+        }
+    }
+
+    /// An object's field names, sorted.
+    pub fn field_names(&self) -> Vec<&str> {
+        let mut names: Vec<&str> = match self {
+            Self::Object(fields) => fields.keys().map(String::as_str).collect(),
+            _ => Vec::new(),
+        };
+        names.sort_unstable();
+        names
+    }
+
+    /// `open` holds the references being expanded. A task may hold a task, and is followed that one level down.
+    fn of<'a>(schema: &'a Json, document: &'a Json, open: &mut Vec<&'a str>) -> Self {
+        if let Some(reference) = schema["$ref"].as_str() {
+            if open.iter().filter(|seen| **seen == reference).count() > 1 {
+                return Self::Any;
+            }
+            let (name, pointer) = reference.split_once('#').unwrap_or((reference, ""));
+            let document =
+                shared_schemas().iter().find(|(shared, _)| *shared == name).map_or(document, |(_, json)| json);
+            open.push(reference);
+            let shape = document.pointer(pointer).map_or(Self::Any, |target| Self::of(target, document, open));
+            open.pop();
+            return shape;
+        }
+        match (schema["type"].as_str(), schema["properties"].as_object()) {
+            (_, Some(fields)) => Self::Object(
+                fields.iter().map(|(name, field)| (name.clone(), Self::of(field, document, open))).collect(),
+            ),
+            (Some("object"), _) => Self::Map(Box::new(Self::of(&schema["additionalProperties"], document, open))),
+            (Some("array"), _) => Self::List(Box::new(Self::of(&schema["items"], document, open))),
+            (Some("string"), _) => Self::Text,
+            (Some("integer"), _) => Self::Integer,
+            (Some("number"), _) => Self::Number,
+            (Some("boolean"), _) => Self::Bool,
+            _ => Self::Any,
+        }
+    }
+}
