@@ -3,6 +3,8 @@
 mod api;
 mod document;
 mod gather;
+mod provider;
+mod pulumi;
 mod request;
 
 use std::path::{Path, PathBuf};

@@ -1,0 +1,86 @@
+//! What the provider sends for an argument that is missing or null.
+
+use super::{each_job_cluster, nested_task};
+use crate::model::{Kind, Map, Node, Resource, Value};
+use crate::source::Span;
+
+pub(super) fn fill(resource: &mut Resource) {
+    let (spec, header) = (&mut resource.spec, resource.span);
+    match resource.kind {
+        Kind::Cluster => {
+            spec.set_default("autotermination_minutes", 60, header);
+            fill_cluster(spec, header);
+        }
+        Kind::Job => fill_job(spec, header),
+        Kind::Pipeline => fill_pipeline(spec, header),
+        Kind::Pool => {
+            spec.set_default("enable_elastic_disk", true, header);
+            fill_block(spec, "aws_attributes", "availability", "SPOT");
+            fill_block(spec, "aws_attributes", "spot_bid_price_percent", 100);
+            fill_block(spec, "azure_attributes", "availability", "ON_DEMAND_AZURE");
+            fill_block(spec, "gcp_attributes", "gcp_availability", "ON_DEMAND_GCP");
+        }
+        Kind::Warehouse => spec.set_default("auto_stop_mins", 120, header),
+        Kind::Policy => {}
+    }
+}
+
+fn fill_cluster(cluster: &mut Node, header: Span) {
+    if cluster.field("autoscale").is_absent() {
+        cluster.set_default("num_workers", 0, header);
+    } else if cluster.has("autoscale") && has_no_workers(cluster) {
+        cluster.remove("num_workers");
+    }
+    if let Some(workload) = cluster.get_mut("workload_type") {
+        fill_block(workload, "clients", "jobs", true);
+        fill_block(workload, "clients", "notebooks", true);
+    }
+}
+
+fn fill_job(job: &mut Node, header: Span) {
+    job.set_default("name", "Untitled", header);
+    job.set_default("max_concurrent_runs", 1, header);
+    // The API queues by default, so the provider says no even without the block.
+    job.set_default("queue", Map::default(), header);
+    fill_block(job, "queue", "enabled", false);
+    for block in ["schedule", "trigger", "continuous"] {
+        fill_block(job, block, "pause_status", "UNPAUSED");
+    }
+    fill_block(job, "dbt_task", "schema", "default");
+    for task in job.items_of_mut("tasks") {
+        fill_block(task, "dbt_task", "schema", "default");
+        if let Some(nested) = nested_task(task) {
+            fill_block(nested, "dbt_task", "schema", "default");
+        }
+    }
+    each_job_cluster(job, &mut |cluster, header, _| fill_cluster(cluster, header));
+}
+
+fn fill_pipeline(pipeline: &mut Node, header: Span) {
+    for (field, default) in [("edition", "ADVANCED"), ("channel", "CURRENT")] {
+        pipeline.set_default(field, default, header);
+        if let Some(node) = pipeline.get_mut(field)
+            && let Some(text) = node.as_str()
+        {
+            node.value = text.to_uppercase().into();
+        }
+    }
+    for cluster in pipeline.items_of_mut("clusters") {
+        let profile = cluster.field("spark_conf").key("spark.databricks.cluster.profile").str();
+        let may_be_single_node = profile.or("").is_none_or(|profile| profile == "singleNode");
+        if has_no_workers(cluster) && (!may_be_single_node || cluster.has("autoscale")) {
+            cluster.remove("num_workers");
+        }
+    }
+}
+
+/// A nested default needs its block.
+fn fill_block(holder: &mut Node, block: &str, key: &str, value: impl Into<Value>) {
+    if let (Some(header), Some(block)) = (holder.key_span(block), holder.get_mut(block)) {
+        block.set_default(key, value, header);
+    }
+}
+
+fn has_no_workers(cluster: &Node) -> bool {
+    cluster.field("num_workers").integer().known() == Some(0)
+}

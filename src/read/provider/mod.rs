@@ -1,0 +1,89 @@
+//! What the Databricks Terraform provider makes of a resource's arguments. Pulumi wraps the same provider.
+
+mod defaults;
+mod omit;
+mod refusal;
+mod reshape;
+
+use super::request;
+use crate::model::{Finding, Kind, Node, Resource};
+use crate::source::{Sources, Span};
+
+/// Where a resource's arguments come from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Arguments {
+    /// Someone wrote each of them.
+    Written,
+    /// A plan or state lists them: the provider has accepted them, and `0` and `false` also stand for unset.
+    Recorded,
+}
+
+/// The kind of a Terraform resource type.
+pub fn kind_of(resource_type: &str) -> Option<Kind> {
+    Some(match resource_type {
+        "databricks_cluster" => Kind::Cluster,
+        "databricks_job" => Kind::Job,
+        "databricks_pipeline" => Kind::Pipeline,
+        "databricks_cluster_policy" => Kind::Policy,
+        "databricks_instance_pool" => Kind::Pool,
+        "databricks_sql_endpoint" => Kind::Warehouse,
+        _ => return None,
+    })
+}
+
+/// Whether this attribute of a resource is its id.
+pub fn is_own_id(kind: Kind, attribute: &str) -> bool {
+    attribute == "id" || (matches!(kind, Kind::Cluster | Kind::Policy | Kind::Pool) && attribute == kind.id_field())
+}
+
+/// Turns `resource.spec` from the provider's arguments into the request that it sends.
+///
+/// A block may be given as an object or as a list of objects.
+pub fn apply(resource: &mut Resource, arguments: Arguments, sources: &Sources, findings: &mut Vec<Finding>) {
+    let mut found = reshape::to_api_shape(resource);
+    if arguments == Arguments::Written {
+        found.extend(refusal::refusals(resource));
+    }
+    resource.facts.tool_supplies_size = true;
+    resource.facts.always_running = resource.spec.field("always_running").flag().known() == Some(true);
+    omit::provider_switches(resource);
+    defaults::fill(resource);
+    omit::zero_values(resource, arguments);
+    found.extend(omit::ignored_task_settings(resource));
+    omit::lost_cluster_settings(resource);
+    findings.extend(found.into_iter().map(|finding| finding.about(resource)));
+    request::finish(resource, sources, findings);
+}
+
+/// The place of a job cluster, which decides what the provider does to it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Nesting {
+    Direct,
+    InForEach,
+}
+
+/// Calls `visit` on each `new_cluster` of a job, with the place of its key.
+fn each_job_cluster(job: &mut Node, visit: &mut impl FnMut(&mut Node, Span, Nesting)) {
+    let mut visit_holder = |holder: &mut Node, nesting| {
+        if let (Some(header), Some(cluster)) = (holder.key_span("new_cluster"), holder.get_mut("new_cluster")) {
+            visit(cluster, header, nesting);
+        }
+    };
+    visit_holder(job, Nesting::Direct);
+    job.items_of_mut("job_clusters").for_each(|entry| visit_holder(entry, Nesting::Direct));
+    for task in job.items_of_mut("tasks") {
+        visit_holder(task, Nesting::Direct);
+        if let Some(nested) = nested_task(task) {
+            visit_holder(nested, Nesting::InForEach);
+        }
+    }
+}
+
+fn nested_task(task: &mut Node) -> Option<&mut Node> {
+    task.get_mut("for_each_task")?.get_mut("task")
+}
+
+/// Whether an argument certainly has a value. An unknown one may turn out null, unless it is an id.
+fn is_set(node: &Node) -> bool {
+    !node.is_null() && node.as_str() != Some("") && node.as_unknown().is_none_or(|unknown| unknown.lookup.is_some())
+}

@@ -1,0 +1,181 @@
+//! What the provider accepts and does not send.
+
+use super::{Arguments, Nesting, each_job_cluster, is_set};
+use crate::model::{Dropped, Finding, Kind, Node, Provenance, Resource, Value, rule};
+use crate::read::request::apply_pool_fixups;
+use crate::schema::{self, Shape};
+
+const ALLOW_LIST: &str = "__apply_policy_default_values_allow_list";
+
+/// Removes the arguments that steer the provider, and those that only the server sets.
+pub(super) fn provider_switches(resource: &mut Resource) {
+    const OF_ALL: &[&str] = &["provider_config", "timeouts", "id", "url", "state", "default_tags"];
+    let own: &[&str] = match resource.kind {
+        Kind::Cluster => &["is_pinned", "no_wait", "clear_cloud_attributes_on_remove", "cluster_mount_info"],
+        Kind::Job => &["always_running", "control_run_state"],
+        Kind::Pipeline => &[
+            "cause",
+            "cluster_id",
+            "creator_user_name",
+            "health",
+            "last_modified",
+            "latest_updates",
+            "run_as_user_name",
+        ],
+        Kind::Warehouse => {
+            &["no_wait", "data_source_id", "jdbc_url", "odbc_params", "health", "num_clusters", "num_active_sessions"]
+        }
+        Kind::Pool | Kind::Policy => &[],
+    };
+    for name in OF_ALL.iter().chain(own).chain([&resource.kind.id_field()]) {
+        resource.spec.remove(name);
+    }
+}
+
+/// Removes empty text and empty collections. A written `0` or `false` stays, so that it can be seen.
+pub(super) fn zero_values(resource: &mut Resource, arguments: Arguments) {
+    // A pool's default is true, so its false is sent.
+    let elastic_disk = resource.spec.get("enable_elastic_disk").filter(|_| resource.kind == Kind::Pool).cloned();
+    prune(&mut resource.spec, schema::shape(resource.kind), arguments);
+    if let Some(node) = elastic_disk.filter(|_| !resource.spec.has("enable_elastic_disk")) {
+        resource.spec.set("enable_elastic_disk", node);
+    }
+}
+
+fn prune(node: &mut Node, shape: &Shape, arguments: Arguments) {
+    let is_users_map = matches!(shape, Shape::Map(values) if matches!(**values, Shape::Text));
+    if is_users_map {
+        return;
+    }
+    let shape_of = |key: &str| shape.field(key).unwrap_or(&Shape::Any);
+    node.items_mut().into_iter().flatten().for_each(|item| prune(item, shape_of("0"), arguments));
+    let Some(fields) = node.as_map_mut() else { return };
+    fields.retain(|key, entry| {
+        if key == "definition" || key == "policy_family_definition_overrides" {
+            return entry.node.as_str() != Some("");
+        }
+        prune(&mut entry.node, shape_of(key), arguments);
+        !is_unset(key, &entry.node, arguments)
+    });
+}
+
+fn is_unset(key: &str, node: &Node, arguments: Arguments) -> bool {
+    /// Fields whose zero says something else than their absence.
+    const MEANINGFUL_ZEROS: &[&str] = &[
+        "autotermination_minutes",
+        "num_workers",
+        "min_workers",
+        "max_concurrent_runs",
+        "enabled",
+        "jobs",
+        "notebooks",
+        "local_ssd_count",
+        "idle_instance_autotermination_minutes",
+        "auto_stop_mins",
+        "enable_photon",
+        "enable_serverless_compute",
+    ];
+    let zero_is_unset = arguments == Arguments::Recorded && !MEANINGFUL_ZEROS.contains(&key);
+    match &node.value {
+        // A job parameter must have a default, and it may be empty.
+        Value::Text(text) => text.is_empty() && key != "default",
+        Value::List(items) => items.is_empty(),
+        // An empty task block still says what type the task is.
+        Value::Map(map) => map.is_empty() && !map.open && !key.ends_with("_task") && key != "new_cluster",
+        Value::Number(number) => zero_is_unset && number.is_zero(),
+        Value::Bool(flag) => zero_is_unset && !flag,
+        Value::Null => true,
+        Value::Unknown(_) | Value::Ref(_) => false,
+    }
+}
+
+/// With `task` blocks, a job's own task settings go nowhere.
+pub(super) fn ignored_task_settings(resource: &mut Resource) -> Vec<Finding> {
+    const SETTINGS: &[&str] = &[
+        "new_cluster",
+        "existing_cluster_id",
+        "libraries",
+        "max_retries",
+        "min_retry_interval_millis",
+        "retry_on_timeout",
+    ];
+    let mut findings = Vec::new();
+    let Some(tasks) = resource.spec.get("tasks").filter(|_| resource.kind == Kind::Job) else { return findings };
+    let has_tasks = tasks.is_list();
+    let Some(job) = resource.spec.as_map_mut() else { return findings };
+    job.retain(|key, entry| {
+        let is_ignored = key.ends_with("_task") || SETTINGS.contains(&key);
+        let is_zero = entry.node.as_integer() == Some(0) || entry.node.as_bool() == Some(false);
+        if is_ignored && has_tasks && is_set(&entry.node) && !is_zero {
+            let message = format!("`{key}` is ignored at the top of a job that has tasks");
+            let finding = Finding::warning(rule::SUSPICIOUS_SPEC, entry.key_span, message);
+            findings.push(finding.help("move it into the task that it is for"));
+        }
+        !is_ignored
+    });
+    findings
+}
+
+/// Removes what the provider takes out of clusters on the way, and records what of it was written.
+pub(super) fn lost_cluster_settings(resource: &mut Resource) {
+    let mut dropped = Vec::new();
+    match resource.kind {
+        Kind::Cluster => {
+            dropped = apply_pool_fixups(&mut resource.spec);
+            // Here the provider refuses these instead, which is reported.
+            dropped.retain(|lost| !lost.attribute.ends_with("node_type_id"));
+        }
+        Kind::Job => each_job_cluster(&mut resource.spec, &mut |cluster, _, nesting| {
+            for name in ["provider_config", "cluster_mount_info", "idempotency_token", "cluster_id"] {
+                cluster.remove(name);
+            }
+            if let Some(node) = cluster.remove("library").or_else(|| cluster.remove("libraries")) {
+                let reason = "a job's libraries belong to its tasks";
+                dropped.push(Dropped { attribute: "libraries".to_owned(), node, reason });
+            }
+            if nesting == Nesting::Direct {
+                dropped.extend(apply_pool_fixups(cluster));
+            }
+            apply_allow_list(cluster, &mut dropped);
+        }),
+        _ => {}
+    }
+    dropped.retain(|lost| is_set(&lost.node) && lost.node.origin.provenance != Provenance::ToolDefault);
+    resource.facts.dropped = dropped;
+}
+
+fn apply_allow_list(cluster: &mut Node, dropped: &mut Vec<Dropped>) {
+    let Some(list) = cluster.remove(ALLOW_LIST) else { return };
+    let applies = cluster.field("apply_policy_default_values").flag().or(false);
+    if applies == Some(false) {
+        return;
+    }
+    let paths: Option<Vec<&str>> = list.items().iter().map(Node::as_str).collect();
+    match paths.filter(|_| list.is_list() && applies.is_some()) {
+        Some(mut paths) => {
+            paths.extend(["apply_policy_default_values", "policy_id"]);
+            keep_paths(cluster, "", &paths, dropped);
+        }
+        None => *cluster = Node::unknown(ALLOW_LIST, list.span()),
+    }
+}
+
+fn keep_paths(node: &mut Node, prefix: &str, paths: &[&str], dropped: &mut Vec<Dropped>) {
+    let Some(fields) = node.as_map_mut() else { return };
+    fields.retain(|key, entry| {
+        let attribute = format!("{prefix}{key}");
+        if paths.contains(&attribute.as_str()) {
+            return true;
+        }
+        let below = format!("{attribute}.");
+        if paths.iter().any(|path| path.starts_with(&below)) {
+            keep_paths(&mut entry.node, &below, paths, dropped);
+            return true;
+        }
+        // The provider demands a runtime even where the policy is to choose it.
+        if attribute != "spark_version" {
+            dropped.push(Dropped { attribute, node: entry.node.clone(), reason: "the allow list does not name it" });
+        }
+        false
+    });
+}
