@@ -12,7 +12,7 @@ use crate::syntax::{self, Document};
 /// Gives a reading if the document is of its format.
 type Format = fn(&Context<'_>, &SourceFile, &Node) -> Option<Reading>;
 
-const FORMATS: &[Format] = &[api::read];
+const FORMATS: &[Format] = &[api::read, super::bundle::read_stray];
 
 /// A file with none of these words is of no format here, and is not worth parsing.
 const TELLTALES: &[&str] = &[
@@ -75,7 +75,7 @@ fn read_file(context: &Context<'_>, path: &Path, is_given_policy: bool) -> Optio
         Err(error) => return unreadable(&file, *error, named).map(Reading::of_finding),
     };
     let mut whole: Option<Reading> = None;
-    for Document { root, warnings } in documents {
+    for Document { root, warnings, .. } in documents {
         let recognised = FORMATS.iter().find_map(|format| format(context, &file, &root));
         let fallback = || is_given_policy.then(|| api::read_as_definition(context, &file, &root));
         let Some(reading) = recognised.or_else(fallback) else { continue };
@@ -106,14 +106,18 @@ fn unreadable(file: &SourceFile, error: Finding, named: bool) -> Option<Finding>
 }
 
 /// Whether what broke the parse is a template's directive or placeholder, which some tool replaces before deploying.
-pub(super) fn is_template(file: &SourceFile, error: &Finding) -> bool {
+fn is_template(file: &SourceFile, error: &Finding) -> bool {
     let line = &file.text[file.line_range(file.line_index(error.span.start as usize))];
     let from_error = file.text[error.span.start as usize..].trim_start();
-    let has_directive = ["{% ", "{%- ", "{{- ", "{{ .", "{{."].iter().any(|start| file.text.contains(start));
+
     let at_placeholder =
         syntax::is_json(file) && ["$", "<", "%", "#{", "__"].iter().any(|start| from_error.starts_with(start));
     let near_error = line.len() < 1000
         && line.split("{{").skip(1).any(|rest| !api::is_service_reference(rest))
         && from_error.starts_with('{');
-    has_directive || at_placeholder || near_error
+    has_template_directive(&file.text) || at_placeholder || near_error
+}
+
+pub(super) fn has_template_directive(text: &str) -> bool {
+    ["{% ", "{%- ", "{{- ", "{{ .", "{{."].iter().any(|start| text.contains(start))
 }

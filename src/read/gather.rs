@@ -16,7 +16,13 @@ pub fn read(sources: &Sources, settings: &Settings) -> Result<Inventory, Fatal> 
     let context = Context { sources, settings, repository: OnceLock::new() };
     let mut gatherer = Gatherer { context: &context, offered: FxHashSet::default(), units: FxHashSet::default() };
 
-    let asked = gatherer.read(&settings.paths);
+    let mut asked = gatherer.read(&settings.paths);
+    if asked.is_empty() && !settings.changed {
+        // A path that holds no spec, such as a bundle's `src`, stands for the bundle around it.
+        let roots: Vec<PathBuf> =
+            settings.paths.iter().filter_map(|path| super::bundle::enclosing(&context, path)).collect();
+        asked = gatherer.read(&roots);
+    }
     check_targets(settings, &asked)?;
     let policy_paths = settings.policy_paths();
     let mut others = gatherer.read(&policy_paths);

@@ -1,6 +1,7 @@
 //! Files to resources. Each format has a reader, and all of them give the same thing.
 
 mod api;
+mod bundle;
 mod document;
 mod gather;
 mod provider;
@@ -20,7 +21,7 @@ use crate::source::{FileId, SourceFile, Sources};
 type Reader = fn(&Context<'_>, &[PathBuf]) -> Vec<Reading>;
 
 /// In order: a file that one reader's unit holds is not offered to those after it.
-const READERS: &[Reader] = &[document::read];
+const READERS: &[Reader] = &[bundle::read, document::read];
 
 /// What a reader may use.
 pub struct Context<'a> {

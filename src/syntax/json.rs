@@ -99,7 +99,7 @@ fn parse(text: &str, span: &dyn Fn(Range<usize>) -> Span) -> Result<Document, Sy
         Some(value) => convert(value, span, &mut warnings),
         None => Node::new(Value::Null, span(0..0)),
     };
-    Ok(Document { root, warnings })
+    Ok(Document { root, warnings, keys_that_are_not_text: Vec::new() })
 }
 
 fn convert(value: &ast::Value<'_>, span: &dyn Fn(Range<usize>) -> Span, warnings: &mut Vec<Finding>) -> Node {

@@ -16,6 +16,8 @@ pub struct Document {
     pub root: Node,
     /// What was read although it should not be there: duplicate keys, and comments or trailing commas in JSON.
     pub warnings: Vec<Finding>,
+    /// YAML keys such as `1` and `true`. They are read as their text, which not every tool does.
+    pub keys_that_are_not_text: Vec<Span>,
 }
 
 /// A `syntax-error` finding.

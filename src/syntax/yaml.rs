@@ -14,7 +14,11 @@ const DEEPEST: usize = 500;
 
 /// The first document of a file, which is all that the CLI reads.
 pub fn parse_yaml(file: &SourceFile) -> Result<Document, SyntaxError> {
-    let empty = || Document { root: Node::new(Value::Null, file.start()), warnings: Vec::new() };
+    let empty = || Document {
+        root: Node::new(Value::Null, file.start()),
+        warnings: Vec::new(),
+        keys_that_are_not_text: Vec::new(),
+    };
     Ok(Loader::new(file).document()?.unwrap_or_else(empty))
 }
 
@@ -29,12 +33,20 @@ struct Loader<'a> {
     anchors: FxHashMap<usize, Node>,
     budget: usize,
     warnings: Vec<Finding>,
+    odd_keys: Vec<Span>,
 }
 
 impl<'a> Loader<'a> {
     fn new(file: &'a SourceFile) -> Self {
         let parser = Parser::new_from_str_with_options(&file.text, granit_parser::options! { emit_comments: false });
-        Self { file, parser, anchors: FxHashMap::default(), budget: ALIAS_BUDGET, warnings: Vec::new() }
+        Self {
+            file,
+            parser,
+            anchors: FxHashMap::default(),
+            budget: ALIAS_BUDGET,
+            warnings: Vec::new(),
+            odd_keys: Vec::new(),
+        }
     }
 
     fn document(&mut self) -> Result<Option<Document>, SyntaxError> {
@@ -48,7 +60,9 @@ impl<'a> Loader<'a> {
         let (event, span) = self.next()?;
         let root = self.node(event, span)?;
         self.next()?;
-        Ok(Some(Document { root, warnings: std::mem::take(&mut self.warnings) }))
+        let (warnings, keys_that_are_not_text) =
+            (std::mem::take(&mut self.warnings), std::mem::take(&mut self.odd_keys));
+        Ok(Some(Document { root, warnings, keys_that_are_not_text }))
     }
 
     fn next(&mut self) -> Result<(Event<'a>, Span), SyntaxError> {
@@ -163,7 +177,10 @@ impl<'a> Loader<'a> {
                 let error = syntax_error(key.span(), "not valid YAML: a key must be text");
                 Err(Box::new(error.help("a value that starts with {{ needs quotes")))
             }
-            (_, written) => Ok(Some(written.to_owned())),
+            (value, written) => {
+                self.odd_keys.extend((*value != Value::Null).then_some(span));
+                Ok(Some(written.to_owned()))
+            }
         }
     }
 

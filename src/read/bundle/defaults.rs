@@ -1,0 +1,79 @@
+//! What the CLI adds to a resource, and takes from its clusters, before sending it.
+
+use super::rewrite::{self, Change};
+use crate::model::{Kind, Map, Node, Resource};
+use crate::read::request::apply_pool_fixups;
+use crate::schema::{self, Shape};
+
+/// These reach all-purpose and job clusters, but not those of nested tasks or pipelines.
+pub(super) fn fix_clusters(resource: &mut Resource) {
+    let (spec, dropped) = (&mut resource.spec, &mut resource.facts.dropped);
+    if resource.kind == Kind::Cluster {
+        dropped.extend(apply_pool_fixups(spec));
+        default_workload_type(spec);
+    }
+    if resource.kind != Kind::Job {
+        return;
+    }
+    for entry in spec.items_of_mut("job_clusters") {
+        let span = entry.key_span("new_cluster").unwrap_or(entry.span());
+        let Some(cluster) = entry.get_mut("new_cluster") else { continue };
+        dropped.extend(apply_pool_fixups(cluster));
+        default_workload_type(cluster);
+        if cluster.field("autoscale").is_absent() {
+            cluster.set_default("num_workers", 0, span);
+        }
+    }
+    for task in spec.items_of_mut("tasks") {
+        dropped.extend(task.get_mut("new_cluster").map(apply_pool_fixups).unwrap_or_default());
+    }
+}
+
+pub(super) fn fill(resource: &mut Resource) {
+    let (spec, span) = (&mut resource.spec, resource.span);
+    match resource.kind {
+        Kind::Job => {
+            spec.set_default("name", "Untitled", span);
+            spec.set_default("max_concurrent_runs", 1, span);
+            spec.set_default("queue", Map::default(), span);
+            spec.get_mut("queue").into_iter().for_each(|queue| queue.set_default("enabled", true, span));
+            for field in ["schedule", "trigger", "continuous"] {
+                spec.get_mut(field)
+                    .into_iter()
+                    .for_each(|trigger| trigger.set_default("pause_status", "UNPAUSED", span));
+            }
+        }
+        Kind::Cluster => spec.set_default("autotermination_minutes", 60, span),
+        Kind::Pipeline => {
+            spec.set_default("edition", "ADVANCED", span);
+            spec.set_default("channel", "CURRENT", span);
+        }
+        Kind::Warehouse => {
+            spec.set_default("auto_stop_mins", 120, span);
+            spec.set_default("enable_photon", true, span);
+            spec.set_default("max_num_clusters", 1, span);
+            spec.set_default("spot_instance_policy", "COST_OPTIMIZED", span);
+        }
+        Kind::Policy | Kind::Pool => {}
+    }
+}
+
+/// An empty string unsets an optional text field. It is the only way for a target to unset anything.
+pub(super) fn drop_empty_strings(resource: &mut Resource) {
+    const MAY_BE_EMPTY: &[&str] = &["default", "left", "right", "task_key"];
+    let cleaned = rewrite::strings(&resource.spec, "", schema::shape(resource.kind), &mut |slot| {
+        let is_optional_text = slot.is_field && matches!(slot.shape, Shape::Text) && !MAY_BE_EMPTY.contains(&slot.name);
+        if slot.text.is_empty() && is_optional_text { Change::Remove } else { Change::Keep }
+    });
+    if let Some(spec) = cleaned {
+        resource.spec = spec;
+    }
+}
+
+fn default_workload_type(cluster: &mut Node) {
+    if let Some(clients) = cluster.get_mut("workload_type").and_then(|workload| workload.get_mut("clients")) {
+        let span = clients.span();
+        clients.set_default("jobs", true, span);
+        clients.set_default("notebooks", true, span);
+    }
+}

@@ -1,0 +1,78 @@
+//! The files that a root's `include` patterns reach, in the order that they load.
+
+use std::path::{Component, Path, PathBuf};
+
+use globset::GlobBuilder;
+use rustc_hash::FxHashSet;
+
+use super::invalid;
+use super::roots::ROOT_NAMES;
+use crate::model::{Finding, Node};
+use crate::read::Context;
+use crate::source::paths;
+
+pub(super) fn expand(context: &Context<'_>, folder: &Path, root: &Node, findings: &mut Vec<Finding>) -> Vec<PathBuf> {
+    let mut seen: FxHashSet<PathBuf> = ROOT_NAMES.iter().map(|name| folder.join(name)).collect();
+    let mut files = Vec::new();
+    if let Some(include) = root.get("include").filter(|include| !include.is_list()) {
+        findings.push(super::coerce::ignored(include, "include", "a list"));
+    }
+    for entry in root.items_of("include") {
+        let Some(pattern) = entry.to_text() else { continue };
+        let matches = match glob(context, folder, &pattern) {
+            Ok(matches) => matches,
+            Err(reason) => {
+                findings.push(invalid(entry.span(), format!("the include `{pattern}` {reason}")));
+                continue;
+            }
+        };
+        for path in matches.into_iter().filter(|path| seen.insert(path.clone())) {
+            if paths::has_extension(&path, &["yml", "yaml", "json"]) {
+                files.push(path);
+            } else {
+                let name = paths::relative(folder, &path);
+                findings.push(invalid(
+                    entry.span(),
+                    format!("`{pattern}` includes {name}, which is not a YAML or JSON file"),
+                ));
+            }
+        }
+    }
+    files
+}
+
+/// Go's `filepath.Glob`: one pattern a folder level, so `**` is only `*`, and no braces.
+fn glob(context: &Context<'_>, folder: &Path, pattern: &str) -> Result<Vec<PathBuf>, &'static str> {
+    if Path::new(pattern)
+        .components()
+        .next()
+        .is_some_and(|first| matches!(first, Component::RootDir | Component::Prefix(_)))
+    {
+        return Err("must be a relative path");
+    }
+    let is_glob = |text: &str| text.contains(['*', '?', '[']);
+    let mut matches = vec![folder.to_owned()];
+    for part in pattern.split('/').filter(|part| !part.is_empty()) {
+        if !is_glob(part) {
+            matches = matches.iter().map(|path| paths::normalize(&path.join(part))).collect();
+            continue;
+        }
+        let mut part = part.replace('{', "\\{").replace('}', "\\}").replace("[!", "[\\!");
+        while part.contains("**") {
+            part = part.replace("**", "*");
+        }
+        let glob = GlobBuilder::new(&part)
+            .backslash_escape(true)
+            .build()
+            .map_err(|_| "is not a valid pattern")?
+            .compile_matcher();
+        let children = matches.iter().flat_map(|path| context.sources.tree().list(path));
+        matches = children.filter(|child| glob.is_match(paths::file_name(child))).collect();
+    }
+    matches.retain(|path| context.sources.tree().kind(path).is_some());
+    if matches.is_empty() && !is_glob(pattern) {
+        return Err("does not exist");
+    }
+    matches.sort_by_cached_key(|path| paths::relative(folder, path));
+    Ok(matches)
+}

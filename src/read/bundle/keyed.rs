@@ -1,0 +1,53 @@
+//! The lists whose items merge when they share a key.
+
+use rustc_hash::FxHashMap;
+
+use super::merge;
+use crate::model::{Finding, Kind, Node, Provenance};
+use crate::schema::{self, Shape};
+
+pub(super) fn merge_lists(kind: Kind, spec: &mut Node, findings: &mut Vec<Finding>) {
+    let shape = schema::shape(kind);
+    match kind {
+        Kind::Job => {
+            for (list, key) in [("tasks", "task_key"), ("job_clusters", "job_cluster_key"), ("parameters", "name")] {
+                merge_by_key(spec, shape, list, key, findings);
+            }
+            let task_key = |task: &Node| task.field("task_key").str().known().unwrap_or_default().to_owned();
+            if let Some(tasks) = spec.get_mut("tasks").and_then(Node::items_mut) {
+                tasks.sort_by_cached_key(task_key);
+            }
+        }
+        Kind::Pipeline => {
+            for cluster in spec.items_of_mut("clusters") {
+                match cluster.get_mut("label") {
+                    Some(label) => {
+                        label.as_str().map(str::to_lowercase).into_iter().for_each(|lower| label.value = lower.into())
+                    }
+                    None => cluster.set("label", Node::with("default", cluster.span(), Provenance::ToolDefault)),
+                }
+            }
+            merge_by_key(spec, shape, "clusters", "label", findings);
+        }
+        _ => {}
+    }
+}
+
+fn merge_by_key(spec: &mut Node, shape: &Shape, list: &str, key: &str, findings: &mut Vec<Finding>) {
+    let Some(items) = spec.get_mut(list).and_then(Node::items_mut) else { return };
+    let item_shape = shape.field(list).and_then(|list| list.field("0")).unwrap_or(&Shape::Any);
+    let mut positions: FxHashMap<String, usize> = FxHashMap::default();
+    for item in std::mem::take(items).into_iter().filter(|item| !item.is_null()) {
+        // The same unknown expression is the same key; a missing key is the empty one.
+        let identity = match item.get(key) {
+            Some(value) => value.to_text().or_else(|| value.as_unknown().map(|unknown| unknown.source.clone())),
+            None => item.as_map().map(|_| String::new()),
+        };
+        match identity.map(|identity| *positions.entry(identity).or_insert(items.len())) {
+            Some(position) if position < items.len() => {
+                merge::merge_typed(&mut items[position], item, item_shape, findings)
+            }
+            _ => items.push(item),
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! Bundles, resolved offline for every target in the order that the Databricks CLI works in.
+
+mod coerce;
+mod defaults;
+mod include;
+mod keyed;
+mod links;
+mod load;
+mod merge;
+mod presets;
+mod python;
+mod reference;
+mod rewrite;
+mod roots;
+mod sections;
+mod substitute;
+mod target;
+mod variables;
+mod workspace;
+
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+pub(super) use roots::enclosing;
+
+use super::{Context, Reading};
+use crate::model::{Finding, Kind, Node, rule};
+use crate::source::{SourceFile, Span};
+
+/// The types under `resources` that bricklint reads.
+const SECTIONS: &[(&str, Kind)] = &[
+    ("jobs", Kind::Job),
+    ("pipelines", Kind::Pipeline),
+    ("clusters", Kind::Cluster),
+    ("instance_pools", Kind::Pool),
+    ("cluster_policies", Kind::Policy),
+    ("sql_warehouses", Kind::Warehouse),
+];
+
+/// A bundle's files merged into one tree, before any target is chosen.
+struct Bundle {
+    folder: PathBuf,
+    config: Node,
+    /// A file is missing or does not parse, so what seems undefined may be defined there.
+    has_gaps: bool,
+    /// Code may declare more resources than those in `config`.
+    has_unseen_resources: bool,
+    /// Code may change any resource.
+    has_mutators: bool,
+}
+
+pub(super) fn read(context: &Context<'_>, files: &[PathBuf]) -> Vec<Reading> {
+    roots::find(context, files).par_iter().map(|root| read_bundle(context, root)).collect()
+}
+
+/// A file with a bundle's sections that no bundle has claimed.
+pub(super) fn read_stray(context: &Context<'_>, file: &SourceFile, root: &Node) -> Option<Reading> {
+    if root.at("bundle.name").is_some() && context.settings.is_named(&file.path) {
+        return Some(read_bundle(context, &file.path));
+    }
+    let declares =
+        |section: &str, field: &str| root.at(section).is_some_and(|all| all.fields().any(|(_, one)| one.has(field)));
+    let is_fragment = declares("resources.jobs", "tasks")
+        || declares("resources.pipelines", "libraries")
+        || declares("resources.clusters", "spark_version");
+    let span = root.key_span("resources").filter(|_| is_fragment)?;
+    let note =
+        Finding::note(rule::NOT_ANALYSED, span, "no bundle includes this file, so its resources were not checked");
+    Some(Reading::of_finding(
+        note.help("add it to `include` in databricks.yml; there `**` reaches one folder down, no more"),
+    ))
+}
+
+fn read_bundle(context: &Context<'_>, root: &Path) -> Reading {
+    let mut reading = Reading::default();
+    let Some(mut bundle) = load::load(context, root, &mut reading) else { return reading };
+    python::add_resources(context, &mut bundle, &mut reading);
+
+    reading.targets =
+        bundle.config.get("targets").into_iter().flat_map(Node::fields).map(|(name, _)| name.to_owned()).collect();
+    if reading.targets.is_empty() {
+        reading.targets.push("default".to_owned());
+    }
+    let wanted: Vec<&String> = reading.targets.iter().filter(|name| context.settings.wants_target(name)).collect();
+    let resolved: Vec<Reading> = wanted.par_iter().map(|name| target::resolve(context, &bundle, name)).collect();
+    for target in resolved {
+        reading.files.extend(target.files);
+        reading.resources.extend(target.resources);
+        reading.findings.extend(target.findings);
+    }
+    let project = context.sources.display(&bundle.folder);
+    reading.findings.iter_mut().for_each(|finding| finding.project = Some(project.clone()));
+    reading
+}
+
+fn kind_of(section: &str) -> Option<Kind> {
+    SECTIONS.iter().find(|(name, _)| *name == section).map(|(_, kind)| *kind)
+}
+
+/// Something that makes the CLI stop.
+fn invalid(span: Span, message: impl Into<String>) -> Finding {
+    Finding::error(rule::INVALID_BUNDLE, span, message)
+}

@@ -1,0 +1,165 @@
+//! One file's sections brought into their final form, before files are merged.
+
+use super::{SECTIONS, coerce, invalid, kind_of};
+use crate::model::{Finding, Map, Node, rule};
+use crate::schema::{self, Shape};
+use crate::text;
+
+pub(super) const TOP_LEVEL: &[&str] = &[
+    "bundle",
+    "include",
+    "variables",
+    "workspace",
+    "artifacts",
+    "resources",
+    "targets",
+    "environments",
+    "sync",
+    "run_as",
+    "presets",
+    "experimental",
+    "permissions",
+    "scripts",
+    "python",
+    "definitions",
+];
+
+const TARGET: &[&str] = &[
+    "default",
+    "mode",
+    "cluster_id",
+    "compute_id",
+    "bundle",
+    "workspace",
+    "artifacts",
+    "resources",
+    "variables",
+    "git",
+    "run_as",
+    "sync",
+    "permissions",
+    "presets",
+];
+
+const VARIABLE: &[&str] = &["description", "type", "default", "lookup", "value"];
+
+const PRESETS: &[&str] = &[
+    "name_prefix",
+    "tags",
+    "trigger_pause_status",
+    "jobs_max_concurrent_runs",
+    "pipelines_development",
+    "source_linked_deployment",
+    "artifacts_dynamic_version",
+];
+
+/// Fields of a resource that are the CLI's own, and no part of the request.
+const NOT_SENT: &[&str] = &["permissions", "lifecycle"];
+
+pub(super) fn normalise(config: &mut Node, findings: &mut Vec<Finding>) {
+    coerce::keep_known(config, TOP_LEVEL, findings);
+    // It only holds anchors, which are resolved by now.
+    config.remove("definitions");
+    each_entry(config, "variables", findings, |name, variable, findings| {
+        if variable.as_map().is_none() && !variable.is_null() {
+            let finding = coerce::ignored(variable, name, "a declaration");
+            findings.push(finding.help("write the value under `default:`; only a target has the short form"));
+            *variable = variable.replaced(Map::default());
+        }
+        coerce::keep_known(variable, VARIABLE, findings);
+    });
+    for section in ["targets", "environments"] {
+        each_entry(config, section, findings, |name, target, findings| {
+            if target.as_map().is_none() && !target.is_null() {
+                findings.push(coerce::ignored(target, name, "a target's settings"));
+                *target = target.replaced(Map::default());
+            }
+            coerce::keep_known(target, TARGET, findings);
+            each_entry(target, "variables", findings, |name, variable, findings| {
+                if section == "targets" {
+                    expand_short_form(variable);
+                } else if variable.as_map().is_none() {
+                    findings.push(coerce::ignored(variable, name, "`default:` under `environments`"));
+                    *variable = variable.replaced(Map::default());
+                }
+            });
+            normalise_shared(target, findings);
+        });
+    }
+    normalise_shared(config, findings);
+}
+
+/// The sections that a target and the top level both have.
+fn normalise_shared(holder: &mut Node, findings: &mut Vec<Finding>) {
+    rename_compute_id(holder, findings);
+    if let Some(bundle) = holder.get_mut("bundle") {
+        rename_compute_id(bundle, findings);
+    }
+    if let Some(presets) = holder.get_mut("presets") {
+        coerce::keep_known(presets, PRESETS, findings);
+    }
+    if let Some(resources) = holder.get("resources") {
+        findings.extend(resources.fields().filter_map(|(section, _)| misspelt_section(resources, section)));
+    }
+    each_entry(holder, "resources", findings, |section, resources, findings| {
+        let Some(resources) = resources.as_map_mut() else { return };
+        resources.retain(|key, entry| {
+            if key.contains("${") {
+                findings.push(invalid(entry.key_span, format!("the resource key `{key}` cannot hold a reference")));
+            }
+            let Some(kind) = kind_of(section) else { return true };
+            let before = findings.len();
+            let fits = normalise_resource(&mut entry.node, key, schema::shape(kind), findings);
+            findings[before..].iter_mut().for_each(|finding| finding.resource = Some(format!("{kind}.{key}")));
+            fits
+        });
+    });
+}
+
+/// Says whether the resource can be kept.
+pub(super) fn normalise_resource(resource: &mut Node, key: &str, shape: &Shape, findings: &mut Vec<Finding>) -> bool {
+    NOT_SENT.iter().for_each(|field| drop(resource.remove(field)));
+    coerce::coerce(resource, key, shape, findings)
+}
+
+/// The list of types grows with the CLI, so only a near miss of one that matters here is reported.
+fn misspelt_section(resources: &Node, section: &str) -> Option<Finding> {
+    let suggestion =
+        text::did_you_mean(section, SECTIONS.iter().map(|(name, _)| *name)).filter(|_| kind_of(section).is_none())?;
+    let message = format!("`{section}` is not a type of resource");
+    Some(Finding::warning(rule::UNKNOWN_FIELD, resources.key_span(section)?, message).help(suggestion))
+}
+
+fn each_entry(
+    holder: &mut Node,
+    key: &str,
+    findings: &mut Vec<Finding>,
+    mut change: impl FnMut(&str, &mut Node, &mut Vec<Finding>),
+) {
+    let Some(section) = holder.get_mut(key) else { return };
+    match section.as_map_mut() {
+        Some(map) => map.entries_mut().for_each(|(name, entry)| change(name, &mut entry.node, findings)),
+        None => {
+            findings.push(coerce::ignored(section, key, "a mapping"));
+            holder.remove(key);
+        }
+    }
+}
+
+/// In a target, `name: X` means `name: {default: X}` unless X has the keys of a declaration.
+fn expand_short_form(variable: &mut Node) {
+    let only = |required: &str, optional: &[&str]| {
+        variable.key_span(required).is_some()
+            && variable.fields().all(|(key, _)| key == required || optional.contains(&key))
+    };
+    if !only("default", &["type", "description"]) && !only("lookup", &["description"]) {
+        *variable = variable.replaced(Map::from_iter([("default", variable.clone())]));
+    }
+}
+
+fn rename_compute_id(holder: &mut Node, findings: &mut Vec<Finding>) {
+    if let (Some(span), Some(id)) = (holder.key_span("compute_id"), holder.remove("compute_id")) {
+        findings.push(Finding::warning(rule::INVALID_BUNDLE, span, "`compute_id` is the old name of `cluster_id`"));
+        holder.set("cluster_id", id);
+    }
+}

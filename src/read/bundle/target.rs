@@ -1,0 +1,151 @@
+//! One target's resources.
+
+use super::links::Links;
+use super::presets::Presets;
+use super::rewrite::{self, Change};
+use super::substitute::Substitution;
+use super::workspace::{self, Scope};
+use super::{Bundle, SECTIONS, defaults, invalid, keyed, kind_of, merge, sections, variables};
+use crate::model::{Finding, Map, Node, Resource, rule};
+use crate::read::{Context, Reading, request};
+use crate::schema::{self, Shape};
+
+/// The sections that a target lays over the top level's.
+const MERGED: &[&str] = &["bundle", "workspace", "artifacts", "resources", "sync", "permissions", "presets"];
+
+pub(super) fn resolve(context: &Context<'_>, bundle: &Bundle, target: &str) -> Reading {
+    let mut reading = Reading::default();
+    let variables = variables::assign(context, bundle, target, &mut reading);
+    let findings = &mut reading.findings;
+    let mut config = with_target(bundle, target, findings);
+
+    let scope = Scope::new(bundle, &config, target, variables);
+    let mut substitution = Substitution::new(&scope);
+    // A bad reference stops the CLI even in a variable that nothing uses.
+    scope.values().for_each(|value| drop(substitution.apply_untyped(value)));
+    let written = config.remove("resources").unwrap_or_else(|| config.replaced(Map::default()));
+    let config = substitution.apply_untyped(&config);
+    let mut all = substitute_resources(&written, &mut substitution);
+    findings.append(&mut substitution.findings);
+
+    let presets = Presets::new(&config, context.settings.env.get("DATABRICKS_CLUSTER_ID"), findings);
+    let mut resources = declared(bundle, &all, &context.sources.display(&bundle.folder), target, findings);
+    for resource in &mut resources {
+        resource.facts.host = config.field("workspace.host").str().known().map(str::to_owned);
+        keyed::merge_lists(resource.kind, &mut resource.spec, findings);
+        defaults::fix_clusters(resource);
+        presets.apply(resource, findings);
+        defaults::drop_empty_strings(resource);
+        defaults::fill(resource);
+        if let Some((section, _)) = SECTIONS.iter().find(|(_, kind)| *kind == resource.kind) {
+            all.set_in(&[section, &resource.key], resource.spec.clone());
+        }
+    }
+
+    let links = Links { bundle, resources: &all, names_are_prefixed: presets.prefixes_names() };
+    link(&links, &mut resources, findings);
+    for resource in &mut resources {
+        request::finish(resource, context.sources, findings);
+    }
+    findings.iter_mut().for_each(|finding| finding.target = Some(target.to_owned()));
+    Reading { resources, ..reading }
+}
+
+/// The top level with a target laid over it, less the sections that are not substituted.
+fn with_target(bundle: &Bundle, name: &str, findings: &mut Vec<Finding>) -> Node {
+    let pick = |holder: &Node| -> Node {
+        holder.replaced(
+            holder
+                .fields()
+                .filter(|(key, _)| MERGED.contains(key))
+                .map(|(key, node)| (key, node.clone()))
+                .collect::<Map>(),
+        )
+    };
+    let mut config = pick(&bundle.config);
+    let target = bundle.config.get("targets").and_then(|targets| targets.get(name));
+    if let Some(target) = target {
+        merge::merge(&mut config, pick(target), findings);
+        for field in ["mode", "cluster_id"] {
+            target.get(field).into_iter().for_each(|value| config.set_in(&["bundle", field], value.clone()));
+        }
+        target.get("git").into_iter().for_each(|git| config.set_in(&["bundle", "git"], git.clone()));
+    }
+    if let Some(run_as) = target.and_then(|target| target.get("run_as")).or(bundle.config.get("run_as")) {
+        config.set("run_as", run_as.clone());
+    }
+    config
+}
+
+fn substitute_resources(written: &Node, substitution: &mut Substitution<'_>) -> Node {
+    let mut all = written.clone();
+    for (section, entry) in all.as_map_mut().into_iter().flat_map(Map::entries_mut) {
+        let kind = kind_of(section);
+        let shape = kind.map_or(&Shape::Any, schema::shape);
+        if entry.node.as_str().is_some() {
+            entry.node = substitution.apply_untyped(&entry.node);
+        }
+        let Some(resources) = entry.node.as_map_mut() else { continue };
+        resources.retain(|key, resource| {
+            let before = substitution.findings.len();
+            let is_reference = resource.node.as_str().is_some();
+            let trimmed = without_doubled_prefixes(&resource.node, &mut substitution.findings);
+            // A resource that is one variable may hold the CLI's own fields, which are no part of its shape.
+            let value =
+                trimmed.and_then(|node| substitution.apply(&node, key, if is_reference { &Shape::Any } else { shape }));
+            let kept = value.map(|node| resource.node = node).is_some()
+                && (!is_reference
+                    || sections::normalise_resource(&mut resource.node, key, shape, &mut substitution.findings));
+            for finding in &mut substitution.findings[before..] {
+                finding.resource = kind.map(|kind| format!("{kind}.{key}"));
+            }
+            kept
+        });
+    }
+    all
+}
+
+fn without_doubled_prefixes(resource: &Node, findings: &mut Vec<Finding>) -> Option<Node> {
+    rewrite::strings(resource, "", &Shape::Any, &mut |slot| {
+        let Some(clean) = workspace::without_doubled_prefix(slot.text) else { return Change::Keep };
+        let message = "this path already starts with /Workspace, so the CLI removes the one in front of it";
+        findings.push(Finding::warning(rule::SUSPICIOUS_SPEC, slot.node.span(), message));
+        Change::Replace(slot.node.replaced(clean))
+    })
+}
+
+fn declared(bundle: &Bundle, all: &Node, project: &str, target: &str, findings: &mut Vec<Finding>) -> Vec<Resource> {
+    let mut resources = Vec::new();
+    for (section, kind) in SECTIONS {
+        let top_level = bundle.config.get("resources").and_then(|all| all.get(section));
+        for (key, entry) in all.get(section).and_then(Node::as_map).into_iter().flat_map(Map::entries) {
+            // What a target says of it may be only an override of something that could not be read.
+            let may_be_partial =
+                (bundle.has_gaps || bundle.has_unseen_resources) && top_level.is_none_or(|all| !all.has(key));
+            if entry.node.is_null() {
+                findings.extend((!may_be_partial).then(|| invalid(entry.key_span, format!("{kind} `{key}` is empty"))));
+                continue;
+            }
+            let mut resource = Resource::new(*kind, key, project, entry.key_span, entry.node.clone());
+            resource.target = Some(target.to_owned());
+            resource.facts.tool_supplies_size = true;
+            resource.facts.partial = may_be_partial || bundle.has_mutators;
+            resources.push(resource);
+        }
+    }
+    resources
+}
+
+fn link(links: &Links<'_>, resources: &mut [Resource], findings: &mut Vec<Finding>) {
+    let mut substitution = Substitution::new(links);
+    for resource in resources {
+        if let Some(spec) = substitution.apply(&resource.spec, &resource.key, schema::shape(resource.kind)) {
+            resource.spec = spec;
+        }
+        findings.extend(substitution.findings.drain(..).map(|finding| finding.about(resource)));
+    }
+    for (_, others) in links.resources.fields().filter(|(section, _)| kind_of(section).is_none()) {
+        substitution.apply_untyped(others);
+    }
+    findings.append(&mut substitution.findings);
+}
