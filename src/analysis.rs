@@ -2,7 +2,7 @@
 
 use crate::config::{Options, Settings};
 use crate::error::Fatal;
-use crate::model::{Finding, Inventory, Severity, rule};
+use crate::model::{Cluster, Finding, Inventory, Kind, Severity, rule};
 use crate::policy::Policies;
 use crate::read;
 use crate::source::Sources;
@@ -25,6 +25,25 @@ impl Analysis {
         let inventory = read::read(&sources, &settings)?;
         let policies = Policies::new(&sources, &settings, &inventory);
         Ok(Self { sources, settings, inventory, policies })
+    }
+
+    /// Also selects what a selected policy governs, and what draws on a selected pool, since a change reaches them.
+    pub fn select_dependents(&mut self) {
+        let inventory = &self.inventory;
+        let depends = |cluster: &Cluster<'_>| {
+            let governance = self.policies.governing(inventory, cluster);
+            let policies = governance.policies().iter().map(|policy| &inventory.resources()[policy.position]);
+            let pool_ids =
+                ["instance_pool_id", "driver_instance_pool_id"].into_iter().filter_map(|field| cluster.spec.get(field));
+            let pools = pool_ids.filter_map(|id| inventory.referent(cluster.owner, Kind::Pool, id));
+            policies.chain(pools).any(|resource| resource.selected)
+        };
+        let others = inventory.resources().iter().enumerate().filter(|(_, resource)| !resource.selected);
+        let dependents: Vec<usize> = others
+            .filter(|(_, resource)| resource.clusters().iter().any(depends))
+            .map(|(position, _)| position)
+            .collect();
+        dependents.into_iter().for_each(|position| self.inventory.select(position));
     }
 
     /// What reading had to leave out. A command that lists no findings still has to show these.

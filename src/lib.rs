@@ -4,6 +4,7 @@
 #![allow(dead_code, unused_imports)]
 
 mod analysis;
+mod check;
 mod cli;
 mod config;
 mod error;
@@ -12,6 +13,8 @@ mod policy;
 mod pricing;
 mod read;
 mod report;
+mod rules;
+mod runtime;
 mod schedule;
 mod schema;
 mod source;

@@ -1,5 +1,7 @@
 //! The command line: one file a command.
 
+mod check;
+mod explain;
 mod input;
 mod output;
 mod resolve;
@@ -25,6 +27,10 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Check clusters and jobs against their policies, and for what Databricks would refuse
+    Check(check::Args),
+    /// Show a rule's page, or list the rules
+    Explain(explain::Args),
     /// Show what was read: each resource as its tool would send it
     Resolve(resolve::Args),
 }
@@ -65,6 +71,8 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> ExitCode {
 
 fn dispatch(command: Command) -> Result<Outcome, Fatal> {
     match command {
+        Command::Check(args) => check::run(&args),
+        Command::Explain(args) => explain::run(&args),
         Command::Resolve(args) => resolve::run(&args),
     }
 }

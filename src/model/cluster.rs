@@ -14,7 +14,7 @@ pub struct Cluster<'a> {
 }
 
 /// Keys and labels are `None` where they are missing or unknown.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum ClusterRole<'a> {
     AllPurpose,
     /// An entry of `job_clusters`, by key.
@@ -79,7 +79,7 @@ impl Cluster<'_> {
 
     /// "job nightly, cluster main".
     pub fn describe(&self) -> String {
-        let owner = format!("{} {}", self.owner.kind, self.owner.key);
+        let owner = self.owner.describe();
         match self.role {
             ClusterRole::Shared(Some(key)) | ClusterRole::Pipeline(Some(key)) => format!("{owner}, cluster {key}"),
             ClusterRole::Task(Some(key)) => format!("{owner}, task {key}"),

@@ -30,6 +30,12 @@ impl Resource {
         tasks.iter().map(|spec| Task { spec, parent: None })
     }
 
+    /// A job's cron schedules, paused or not, in the old form and the new.
+    pub fn schedules(&self) -> impl Iterator<Item = &Node> {
+        let holders = std::iter::once(&self.spec).chain(self.spec.items_of("triggers"));
+        holders.filter(|_| self.kind == Kind::Job).filter_map(|holder| holder.get("schedule"))
+    }
+
     /// Its tasks, each followed by the one that it repeats, if it is a for-each.
     pub fn tasks_and_nested(&self) -> impl Iterator<Item = Task<'_>> {
         self.tasks().flat_map(|task| std::iter::once(task).chain(task.nested()))

@@ -3,9 +3,25 @@
 use rust_decimal::prelude::ToPrimitive;
 use serde_json::{Value as Json, json};
 
-use super::{Node, Value, secret};
+use super::{Map, Node, Value, parse_number, secret};
+use crate::source::Span;
 
 impl Node {
+    /// Data of bricklint's own, as if it were written at `span`.
+    pub fn from_json(json: &Json, span: Span) -> Self {
+        let value = match json {
+            Json::Null => Value::Null,
+            Json::Bool(flag) => (*flag).into(),
+            Json::Number(number) => parse_number(&number.to_string()).map_or(Value::Null, Value::Number),
+            Json::String(text) => text.as_str().into(),
+            Json::Array(items) => items.iter().map(|item| Self::from_json(item, span)).collect::<Vec<_>>().into(),
+            Json::Object(fields) => {
+                fields.iter().map(|(key, field)| (key, Self::from_json(field, span))).collect::<Map>().into()
+            }
+        };
+        Self::with(value, span, super::Provenance::Computed)
+    }
+
     /// Unknowns become `{"$unknown": …}` and references `{"$ref": …}`. Secrets are left out.
     pub fn to_json(&self) -> Json {
         self.json_under("")

@@ -45,6 +45,8 @@ pub struct Facts {
     pub host: Option<String>,
     /// Only part of the spec is here, so nothing may be called missing or undefined.
     pub partial: bool,
+    /// Something that was not read may add to any part of it, its clusters too.
+    pub unsettled: bool,
     /// Read back from a workspace, which therefore accepted it.
     pub fetched: bool,
     /// A run that is submitted, not a job that is kept.
@@ -114,6 +116,11 @@ impl Resource {
     /// `kind.key`, as reports and settings name it.
     pub fn address(&self) -> String {
         format!("{}.{}", self.kind, self.key)
+    }
+
+    /// "job nightly".
+    pub fn describe(&self) -> String {
+        format!("{} {}", self.kind, self.key)
     }
 
     /// Its name in the workspace, or failing that its name before presets.

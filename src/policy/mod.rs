@@ -1,26 +1,117 @@
 //! Compute policies: what they say, which one a cluster meets, and whether it passes.
 
+mod attach;
+mod attribute;
+mod contradictions;
+mod dbus;
+mod definition;
+mod family;
+mod fill;
+mod judge;
+mod observe;
+mod parse;
+mod path;
+mod pattern;
+mod rule;
+mod size;
+mod value;
+
+use std::collections::BTreeMap;
+
+pub use attach::Governance;
+pub use definition::Policy;
+
 use crate::config::Settings;
-use crate::model::{Cluster, Inventory, Node};
+use crate::model::{Cluster, Finding, Inventory, Kind, Node, Resource};
+use crate::pricing::{Catalogue, Cloud};
 use crate::source::Sources;
 
-pub struct Policies {}
+/// Every policy that was read, compiled once.
+pub struct Policies {
+    /// By position in the inventory.
+    compiled: BTreeMap<usize, Policy>,
+    attachments: attach::Attachments,
+    catalogue: Catalogue,
+    cloud: Option<Cloud>,
+    as_of: jiff::civil::Date,
+}
 
 /// A cluster as it would run.
 pub struct Effective {
     /// After its policy's filling, and with `is_single_node` spelt out as `num_workers: 0`.
     pub spec: Node,
+    /// It meets a policy, whether or not the project holds it.
+    pub has_policy: bool,
     /// It names a policy that the project does not hold, which may supply anything that is absent.
     pub policy_is_unknown: bool,
 }
 
+/// One cluster under one policy.
+#[derive(Clone, Copy)]
+struct Case<'a> {
+    policies: &'a Policies,
+    inventory: &'a Inventory,
+    cluster: &'a Cluster<'a>,
+    policy: &'a Policy,
+    cloud: Option<Cloud>,
+}
+
 impl Policies {
-    pub fn new(_sources: &Sources, _settings: &Settings, _inventory: &Inventory) -> Self {
-        Self {}
+    pub fn new(sources: &Sources, settings: &Settings, inventory: &Inventory) -> Self {
+        let policies = inventory.resources().iter().enumerate().filter(|(_, resource)| resource.kind == Kind::Policy);
+        Self {
+            compiled: policies.map(|(position, resource)| (position, Policy::compile(resource, position))).collect(),
+            attachments: attach::Attachments::new(sources, settings, inventory),
+            catalogue: Catalogue::default(),
+            cloud: settings.cloud,
+            as_of: settings.as_of,
+        }
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Policy> {
+        self.compiled.values()
     }
 
     /// `cluster` may be a changed copy of one in the inventory.
-    pub fn effective(&self, _inventory: &Inventory, cluster: &Cluster<'_>) -> Effective {
-        Effective { spec: cluster.spec.clone(), policy_is_unknown: cluster.spec.has("policy_id") }
+    pub fn effective(&self, inventory: &Inventory, cluster: &Cluster<'_>) -> Effective {
+        let governance = self.governing(inventory, cluster);
+        let policy = governance.policies().first();
+        let spec = match policy {
+            Some(policy) => fill::as_it_runs(self.case(inventory, cluster, policy)),
+            None => fill::with_single_node_spelt_out(cluster.spec),
+        };
+        let policy_is_unknown =
+            matches!(governance, Governance::Unknown(_)) || policy.is_some_and(|policy| policy.unknown_part.is_some());
+        Effective { spec, has_policy: !matches!(governance, Governance::None), policy_is_unknown }
     }
+
+    /// Every rule that a cluster breaks, and every one that could not be checked.
+    pub fn judge(&self, inventory: &Inventory, cluster: &Cluster<'_>) -> Vec<Finding> {
+        match self.governing(inventory, cluster) {
+            Governance::None => Vec::new(),
+            Governance::Unknown(id) => vec![attach::unknown_policy(cluster, id)],
+            Governance::Known(policies) => {
+                policies.iter().flat_map(|policy| judge::judge(self.case(inventory, cluster, policy))).collect()
+            }
+        }
+    }
+
+    /// The cloud that a cluster runs on, where anything says.
+    pub fn cloud_of(&self, cluster: &Cluster<'_>) -> Option<Cloud> {
+        self.cloud.or_else(|| cloud_told_by(cluster.spec, cluster.owner))
+    }
+
+    fn case<'a>(&'a self, inventory: &'a Inventory, cluster: &'a Cluster<'a>, policy: &'a Policy) -> Case<'a> {
+        Case { policies: self, inventory, cluster, policy, cloud: self.cloud_of(cluster) }
+    }
+}
+
+fn cloud_told_by(spec: &Node, owner: &Resource) -> Option<Cloud> {
+    let by_node_type = || spec.field("node_type_id").str().known().and_then(Cloud::of_node_type);
+    let by_attributes = || {
+        Cloud::ALL
+            .into_iter()
+            .find(|cloud| spec.get(cloud.attributes_key()).is_some_and(|block| block.fields().next().is_some()))
+    };
+    by_node_type().or_else(by_attributes).or_else(|| owner.facts.host.as_deref().and_then(Cloud::of_host))
 }

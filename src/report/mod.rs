@@ -1,8 +1,11 @@
 //! Results as text: one file a format. Nothing here decides anything or does arithmetic on money.
 
 mod excerpt;
+pub mod json;
 pub mod merge;
 pub mod resolve;
+pub mod rules;
+pub mod summary;
 pub mod terminal;
 
 use serde_json::{Value as Json, json};

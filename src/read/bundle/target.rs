@@ -129,7 +129,8 @@ fn declared(bundle: &Bundle, all: &Node, project: &str, target: &str, findings: 
             let mut resource = Resource::new(*kind, key, project, entry.key_span, entry.node.clone());
             resource.target = Some(target.to_owned());
             resource.facts.tool_supplies_size = true;
-            resource.facts.partial = may_be_partial || bundle.has_mutators;
+            resource.facts.unsettled = may_be_partial || bundle.has_mutators;
+            resource.facts.partial = resource.facts.unsettled;
             resources.push(resource);
         }
     }

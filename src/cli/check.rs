@@ -1,0 +1,73 @@
+//! `bricklint check`.
+
+use super::Outcome;
+use super::input::InputArgs;
+use super::output::OutputArgs;
+use crate::check::{self, Check, is_about_a_gap};
+use crate::error::Fatal;
+use crate::model::{Finding, Severity};
+use crate::report;
+use crate::source::Sources;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    input: InputArgs,
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+    #[command(flatten)]
+    output: OutputArgs,
+    #[command(flatten)]
+    gate: Gate,
+}
+
+/// What makes a run fail, and what it shows.
+#[derive(clap::Args)]
+pub struct Gate {
+    /// Exit 1 on findings of this severity or worse
+    #[arg(long, value_enum, value_name = "SEVERITY", default_value = "error")]
+    fail_on: Severity,
+    /// Also fail on warnings, on anything unchecked, and on finding nothing to check
+    #[arg(long)]
+    strict: bool,
+    /// List notes too, instead of only counting them
+    #[arg(long)]
+    notes: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+pub fn run(args: &Args) -> Result<Outcome, Fatal> {
+    let mut analysis = args.input.analyse()?;
+    analysis.select_dependents();
+    let check = check::check(&analysis);
+    args.output.write(&match args.format {
+        Format::Text => text(&analysis.sources, &check, &args.gate),
+        Format::Json => report::json::check(&analysis.sources, &check),
+    })?;
+    // A hook is often given only files that are none of our business.
+    let nothing_where_expected = args.gate.strict && check.found_nothing() && !args.input.changed;
+    Ok(Outcome::failed_if(nothing_where_expected || check.findings.iter().any(|finding| args.gate.fails(finding))))
+}
+
+fn text(sources: &Sources, check: &Check, gate: &Gate) -> String {
+    let shown: Vec<Finding> = check.findings.iter().filter(|finding| gate.shows(finding)).cloned().collect();
+    let summary = report::summary::summary(check, shown.len() < check.findings.len());
+    format!("{}{summary}\n", report::terminal::findings(sources, &shown))
+}
+
+impl Gate {
+    pub fn fails(&self, finding: &Finding) -> bool {
+        finding.severity >= self.fail_on
+            || (self.strict && (finding.severity >= Severity::Warning || is_about_a_gap(finding)))
+    }
+
+    /// Whatever fails a run is always shown.
+    pub fn shows(&self, finding: &Finding) -> bool {
+        self.notes || finding.severity > Severity::Note || self.fails(finding)
+    }
+}

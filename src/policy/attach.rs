@@ -1,0 +1,171 @@
+//! Which policies a cluster meets: those given by flag, the one it names, or the config's default.
+
+use std::path::Path;
+
+use rustc_hash::FxHashSet;
+
+use super::{Policies, Policy};
+use crate::config::Settings;
+use crate::model::{Cluster, ClusterType, Field, Finding, Inventory, Kind, Node, Resource, rule};
+use crate::source::{FileId, Sources};
+
+pub enum Governance<'a> {
+    None,
+    /// It names a policy by this value, and the project holds none such.
+    Unknown(&'a Node),
+    Known(Vec<&'a Policy>),
+}
+
+/// Policies by their position in the inventory.
+pub(super) struct Attachments {
+    given: Vec<usize>,
+    mapped: Vec<(String, Vec<usize>)>,
+    defaults: Vec<DefaultAttachment>,
+}
+
+struct DefaultAttachment {
+    policies: Vec<usize>,
+    cluster_type: Option<ClusterType>,
+    /// The files whose resources it is for; `None` means all.
+    files: Option<FxHashSet<FileId>>,
+}
+
+impl Attachments {
+    pub fn new(sources: &Sources, settings: &Settings, inventory: &Inventory) -> Self {
+        let resources = inventory.resources();
+        let held_in = |path: &Path| -> Vec<usize> {
+            (0..resources.len()).filter(|at| resources[*at].is_policy_in(sources, path)).collect()
+        };
+        let config = &settings.config.policies;
+        let defaults = config.default.iter().map(|default| {
+            let files = resources.iter().map(|resource| resource.span.file);
+            let files = files.filter(|file| settings.matches(&default.path, &sources.file(*file).path));
+            let policies = held_in(&settings.config_path(&default.file));
+            DefaultAttachment {
+                policies,
+                cluster_type: default.cluster_type,
+                files: (!default.path.is_empty()).then(|| files.collect()),
+            }
+        });
+        let mut given: Vec<usize> = settings.policies.iter().flat_map(|path| held_in(path)).collect();
+        given.sort_unstable();
+        given.dedup();
+        Self {
+            given,
+            mapped: config
+                .map
+                .iter()
+                .map(|(name, file)| (name.clone(), held_in(&settings.config_path(file))))
+                .collect(),
+            defaults: defaults.collect(),
+        }
+    }
+}
+
+impl<'a> Governance<'a> {
+    pub fn policies(&self) -> &[&'a Policy] {
+        match self {
+            Self::Known(policies) => policies,
+            Self::None | Self::Unknown(_) => &[],
+        }
+    }
+}
+
+impl Policies {
+    /// Whether a flag or the config attaches this policy, so that it is checked wherever it lies.
+    pub fn is_attached(&self, policy: &Policy) -> bool {
+        let Attachments { given, mapped, defaults } = &self.attachments;
+        let configured = mapped.iter().map(|(_, held)| held).chain(defaults.iter().map(|default| &default.policies));
+        configured.chain([given]).any(|positions| positions.contains(&policy.position))
+    }
+
+    pub fn governing<'a>(&'a self, inventory: &Inventory, cluster: &Cluster<'a>) -> Governance<'a> {
+        let id = cluster.spec.get("policy_id").filter(|id| id.as_str() != Some(""));
+        let among = |positions: &[usize]| Governance::Known(self.choose(inventory, cluster, id, positions));
+        let Attachments { given, mapped, defaults } = &self.attachments;
+        if !given.is_empty() {
+            return among(given);
+        }
+        let Some(id) = id else {
+            let fits = |default: &&DefaultAttachment| {
+                default.cluster_type.is_none_or(|wanted| wanted == cluster.cluster_type())
+                    && default.files.as_ref().is_none_or(|files| files.contains(&cluster.owner.span.file))
+            };
+            return match defaults.iter().find(fits) {
+                Some(default) => among(&default.policies),
+                None if cluster.spec.field("policy_id") == Field::Unknown => Governance::Unknown(cluster.spec),
+                None => Governance::None,
+            };
+        };
+        if let Some((_, positions)) =
+            mapped.iter().find(|(name, _)| handle(id).is_some_and(|handle| handle.eq_ignore_ascii_case(name)))
+        {
+            return among(positions);
+        }
+        let named = inventory
+            .referent(cluster.owner, Kind::Policy, id)
+            .and_then(|found| self.compiled.get(&inventory.position(found)?));
+        named.map_or(Governance::Unknown(id), |policy| Governance::Known(vec![policy]))
+    }
+
+    /// Of several policies: the one that the cluster names, else all that allow its type, else all.
+    fn choose(
+        &self,
+        inventory: &Inventory,
+        cluster: &Cluster<'_>,
+        id: Option<&Node>,
+        positions: &[usize],
+    ) -> Vec<&Policy> {
+        let resource = |policy: &Policy| &inventory.resources()[policy.position];
+        let mut candidates: Vec<&Policy> =
+            positions.iter().filter_map(|position| self.compiled.get(position)).collect();
+        // A policy that is declared once for each target counts once: as the cluster's own target has it, if it does.
+        candidates.sort_by_key(|policy| resource(policy).target != cluster.owner.target);
+        let mut seen = FxHashSet::default();
+        candidates.retain(|policy| seen.insert((resource(policy).span, &resource(policy).key)));
+
+        let is_named = |found: &Resource| {
+            let Some(id) = id else { return false };
+            let by_handle = |handle: String| {
+                [found.facts.id.as_deref(), found.name(), Some(&found.key)]
+                    .into_iter()
+                    .flatten()
+                    .any(|own| own.eq_ignore_ascii_case(&handle))
+            };
+            handle(id).is_some_and(by_handle)
+                || inventory.referent(cluster.owner, Kind::Policy, id).is_some_and(|named| std::ptr::eq(named, found))
+        };
+        if let Some(named) = candidates.iter().find(|policy| is_named(resource(policy))) {
+            return vec![named];
+        }
+        if candidates.iter().any(|policy| policy.allows_type(cluster.cluster_type())) {
+            candidates.retain(|policy| policy.allows_type(cluster.cluster_type()));
+        }
+        candidates
+    }
+}
+
+/// The id or name by which a value names a policy.
+fn handle(id: &Node) -> Option<String> {
+    id.to_text().or_else(|| Some(id.as_unknown()?.lookup.as_ref()?.name.clone()))
+}
+
+pub(super) fn unknown_policy(cluster: &Cluster<'_>, id: &Node) -> Finding {
+    if std::ptr::eq(id, cluster.spec) {
+        let message = "this cluster cannot be read in full, so whether it names a policy is unknown";
+        return Finding::note(rule::UNCHECKED_VALUE, cluster.span, message)
+            .about(cluster.owner)
+            .help_if(super::judge::hint(id));
+    }
+    let (message, help) = match handle(id) {
+        Some(handle) => (
+            format!("policy \"{handle}\" is not in the project, so the cluster was not checked against it"),
+            "save it in the repository (`databricks cluster-policies get ID -o json`), or name its file under [policies.map]".to_owned(),
+        ),
+        None => (
+            format!("the policy is {}, which is unknown, so the cluster was not checked against it", id.quote("policy_id")),
+            super::judge::hint(id).unwrap_or_else(|| "attach one with --policy".to_owned()),
+        ),
+    };
+    Finding::note(rule::UNKNOWN_POLICY, id.span(), message).in_cluster(cluster, "policy_id", Some(id)).help(help)
+}

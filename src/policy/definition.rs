@@ -1,0 +1,129 @@
+//! A policy resource compiled to rules, with what is wrong with it.
+
+use super::rule::Rule;
+use super::{contradictions, family, parse, value};
+use crate::model::{ClusterType, Finding, Map, Node, Resource, Severity, rule};
+use crate::text;
+
+const MOST_LIBRARIES: usize = 500;
+const LONGEST_NAME: usize = 100;
+
+#[derive(Debug)]
+pub struct Policy {
+    /// Where its resource stands in the inventory.
+    pub position: usize,
+    pub name: String,
+    /// What is wrong with the policy itself.
+    pub findings: Vec<Finding>,
+    pub(super) rules: Vec<Rule>,
+    /// The value that hides some or all of its rules.
+    pub(super) unknown_part: Option<Node>,
+    /// Its family's rules for node types differ by cloud, and are not in the built-in table.
+    pub(super) inherits_node_type: bool,
+}
+
+impl Policy {
+    pub(super) fn compile(resource: &Resource, position: usize) -> Self {
+        let name = resource.name().unwrap_or(&resource.key).to_owned();
+        let mut policy = Self {
+            position,
+            name,
+            findings: Vec::new(),
+            rules: Vec::new(),
+            unknown_part: None,
+            inherits_node_type: false,
+        };
+        let spec = &resource.spec;
+        match (spec.get("definition"), spec.get("policy_family_id")) {
+            (Some(definition), _) => policy.add_rules(definition),
+            (None, Some(family)) => {
+                policy.inherit(family);
+                spec.get("policy_family_definition_overrides")
+                    .into_iter()
+                    .for_each(|overrides| policy.add_rules(overrides));
+            }
+            (None, None) => policy.unknown_part = spec.field("definition").is_unknown().then(|| spec.clone()),
+        }
+        policy.findings.extend(refusals(resource));
+        policy.findings.extend(contradictions::find(&policy));
+        policy.findings =
+            std::mem::take(&mut policy.findings).into_iter().map(|finding| finding.about(resource)).collect();
+        policy
+    }
+
+    pub(super) fn rule(&self, path: &str) -> Option<&Rule> {
+        self.rules.iter().find(|rule| rule.path.as_str() == path)
+    }
+
+    pub(super) fn allows_type(&self, cluster_type: ClusterType) -> bool {
+        self.rule("cluster_type")
+            .is_none_or(|rule| !value::test(rule, &Node::new(cluster_type.as_str(), rule.span)).is_failure())
+    }
+
+    fn inherit(&mut self, id: &Node) {
+        let name = id.as_str().unwrap_or_default();
+        self.inherits_node_type = true;
+        if let Some(rules) = family::rules(name, id.span()) {
+            self.rules = rules;
+            return;
+        }
+        self.unknown_part = Some(id.clone());
+        let severity = if id.is_unknown() { Severity::Note } else { Severity::Warning };
+        let message =
+            format!("bricklint does not know the policy family {}, so only the overrides are checked", id.quote(""));
+        let help = text::did_you_mean(name, family::ids())
+            .unwrap_or_else(|| "save the policy as the workspace returns it, with its whole `definition`".to_owned());
+        self.findings.push(Finding::new(rule::UNKNOWN_POLICY, severity, id.span(), message).help(help));
+    }
+
+    /// Each rule replaces, whole, any that its path already has.
+    fn add_rules(&mut self, definition: &Node) {
+        if definition.is_unknown() || definition.as_map().is_some_and(|map| map.open) {
+            // Unknown overrides may replace any rule of the family.
+            self.rules.clear();
+            self.unknown_part = Some(definition.clone());
+        } else if definition.as_map().is_none() {
+            let message =
+                format!("a policy's definition must be an object of paths and rules, not {}", definition.sort());
+            self.findings.push(Finding::error(rule::INVALID_POLICY, definition.span(), message));
+        }
+        for (path, entry) in definition.as_map().into_iter().flat_map(Map::entries) {
+            let (rules, finding) = parse::parse(path, entry.key_span, &entry.node);
+            self.rules.retain(|old| old.path.as_str() != path && rules.iter().all(|new| new.path != old.path));
+            self.rules.extend(rules);
+            self.findings.extend(finding);
+        }
+    }
+}
+
+/// What the API refuses in the request that creates a policy.
+fn refusals(policy: &Resource) -> Vec<Finding> {
+    let spec = &policy.spec;
+    let mut findings = Vec::new();
+    let mut refuse = |field: &str, message: String| {
+        findings.extend(
+            spec.get(field).map(|node| Finding::error(rule::INVALID_POLICY, node.span(), message).attribute(field)),
+        );
+    };
+    if let Some(id) = spec.field("policy_family_id").str().known().filter(|_| !policy.facts.fetched) {
+        // A family's own description has both as well.
+        let is_the_family = family::name(id)
+            .map_or(spec.has("description"), |name| policy.name() == Some(name) && spec.has("description"));
+        if spec.get("definition").is_some_and(|definition| !definition.is_unknown()) && !is_the_family {
+            refuse("policy_family_id", "a policy has a `definition` or a `policy_family_id`, not both".to_owned());
+        }
+    }
+    if spec.field("max_clusters_per_user").integer().known().is_some_and(|most| most < 1) {
+        refuse(
+            "max_clusters_per_user",
+            "max_clusters_per_user must be at least 1; leave it out for no limit".to_owned(),
+        );
+    }
+    if spec.field("name").str().known().is_some_and(|name| !(1..=LONGEST_NAME).contains(&name.chars().count())) {
+        refuse("name", format!("a policy's name must have 1 to {LONGEST_NAME} characters"));
+    }
+    if spec.items_of("libraries").len() > MOST_LIBRARIES {
+        refuse("libraries", format!("a policy may have at most {MOST_LIBRARIES} libraries"));
+    }
+    findings
+}

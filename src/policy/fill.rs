@@ -1,0 +1,96 @@
+//! What a policy puts into a cluster that leaves it out.
+
+use super::rule::Rule;
+use super::{Case, observe, size};
+use crate::model::{Field, Node, Provenance, Unknown};
+
+/// The cluster as the server tests it.
+pub(super) fn filled(case: Case<'_>) -> Node {
+    let mut spec = with_single_node_spelt_out(case.cluster.spec);
+    let mut rules: Vec<&Rule> =
+        case.policy.rules.iter().filter(|rule| rule.path.is_plain() && observe::applies(case, rule)).collect();
+    // Pools first, since they decide what else is filled; then sizes, the form that is asked for most firmly first.
+    rules.sort_by_key(|rule| {
+        (
+            !rule.path.as_str().ends_with("instance_pool_id"),
+            std::cmp::Reverse(size::insistence(rule)),
+            !rule.path.is_autoscale(),
+        )
+    });
+    for rule in rules {
+        let Some(value) = supplied(case, rule).filter(|value| value.as_str() != Some("")) else { continue };
+        let is_absent = observe::written(&spec, &rule.path).is_absent();
+        if is_absent && !size::is_for_other_form(rule, &spec) && observe::deciding_pool(&spec, &rule.path).is_none() {
+            spec.set_in(&rule.path.keys(), value);
+        }
+    }
+    spec
+}
+
+/// The cluster as it is started, and billed.
+pub(super) fn as_it_runs(case: Case<'_>) -> Node {
+    let mut spec = filled(case);
+    let workers = case
+        .policy
+        .rule("num_workers")
+        .filter(|rule| size::is_for_other_form(rule, &spec) && size::both_required(case.policy).is_none());
+    if let Some(fixed) = workers.and_then(Rule::fixed_value) {
+        spec.remove("autoscale");
+        spec.set("num_workers", from_policy(fixed));
+    }
+    let is_automatic = |version: &&mut Node| {
+        version.origin.provenance == Provenance::Policy && version.as_str().is_some_and(|key| key.starts_with("auto:"))
+    };
+    if let Some(version) = spec.get_mut("spark_version").filter(is_automatic) {
+        version.value = Unknown { source: version.to_text().unwrap_or_default(), ..Unknown::default() }.into();
+    }
+    if case.policy.inherits_node_type && !spec.has("instance_pool_id") && !spec.has("node_type_id") {
+        let hint = Some("set `node_type_id`".to_owned());
+        let unknown = Unknown { source: "the policy family's node type".to_owned(), hint, lookup: None };
+        spec.set("node_type_id", Node::with(unknown, case.cluster.span, Provenance::Policy));
+    }
+    spec
+}
+
+/// The value that a rule gives to a cluster which omits its attribute.
+pub(super) fn supplied(case: Case<'_>, rule: &Rule) -> Option<Node> {
+    if let Some(value) = rule.fixed_value() {
+        return Some(from_policy(value));
+    }
+    let default = rule.default.as_ref()?;
+    match case.cluster.spec.field("apply_policy_default_values").flag() {
+        Field::Known(true) => Some(from_policy(default)),
+        Field::Unknown => {
+            Some(from_policy(&Node::unknown("the policy's default, if defaults are applied", default.span())))
+        }
+        Field::Known(false) | Field::Absent => None,
+    }
+}
+
+/// `is_single_node` has the server set the size, two Spark settings and a tag.
+pub(super) fn with_single_node_spelt_out(written: &Node) -> Node {
+    let mut spec = written.clone();
+    let Some(flag) = written.get("is_single_node").filter(|flag| flag.as_bool() == Some(true)) else { return spec };
+    let implied = |value: crate::model::Value| Node::with(value, flag.span(), Provenance::Computed);
+    if !spec.has("autoscale")
+        && spec.get("num_workers").is_none_or(|workers| workers.origin.provenance == Provenance::ToolDefault)
+    {
+        spec.set("num_workers", implied(0.into()));
+    }
+    let master = Unknown { source: "the single-node spark.master".to_owned(), ..Unknown::default() };
+    let settings = [
+        (["spark_conf", "spark.databricks.cluster.profile"], "singleNode".into()),
+        (["spark_conf", "spark.master"], master.into()),
+        (["custom_tags", "ResourceClass"], "SingleNode".into()),
+    ];
+    for ([map, key], value) in settings {
+        if spec.field(map).key(key).is_absent() {
+            spec.set_in(&[map, key], implied(value));
+        }
+    }
+    spec
+}
+
+fn from_policy(value: &Node) -> Node {
+    Node::with(value.value.clone(), value.span(), Provenance::Policy)
+}

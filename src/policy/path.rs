@@ -1,0 +1,178 @@
+//! The attribute paths that policies name.
+
+use crate::model::Kind;
+use crate::pricing::Cloud;
+use crate::schema::{self, Shape};
+use crate::text;
+
+/// After one of these the whole rest of a path is one key, dots and all.
+const MAPS: &[&str] = &["spark_conf", "spark_env_vars", "custom_tags"];
+const LISTS: &[&str] = &["init_scripts", "ssh_public_keys"];
+
+/// Paths that policies have and the Clusters API does not.
+const POLICY_ONLY: &[&str] = &[
+    "dbus_per_hour",
+    "cluster_type",
+    "cluster_log_conf.type",
+    "cluster_log_conf.path",
+    "cluster_log_conf.region",
+    "autoscale.mode",
+    "azure_attributes.spot_bid_price_percent",
+    "worker_node_type_flexibility.alternate_node_type_ids",
+    "driver_node_type_flexibility.alternate_node_type_ids",
+];
+
+/// The workspace's own form reads these, and no spec has them.
+const FOR_THE_FORM: &[&str] = &["access_mode", "cluster_source", "enable_serverless_compute"];
+
+/// Fields of the API that Databricks does not document as policy attributes.
+const UNDOCUMENTED: &[&str] = &[
+    "is_single_node",
+    "use_ml_runtime",
+    "kind",
+    "dependency_mode",
+    "remote_disk_throughput",
+    "total_initial_remote_disk_size",
+    "policy_id",
+    "apply_policy_default_values",
+    "cluster_log_conf",
+    "libraries",
+];
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(super) struct Path(String);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Standing {
+    Documented,
+    /// A real field of a cluster, which a policy may or may not be able to govern.
+    Undocumented,
+    /// Accepted, and about nothing that a spec holds.
+    FormOnly,
+    Stranger,
+}
+
+impl Path {
+    pub fn new(path: impl Into<String>) -> Self {
+        Self(path.into())
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// The keys that lead to the attribute in a spec.
+    pub fn keys(&self) -> Vec<&str> {
+        self.map_key().map_or_else(|| self.0.split('.').collect(), |(map, key)| vec![map, key])
+    }
+
+    pub fn first(&self) -> &str {
+        self.0.split('.').next().unwrap_or_default()
+    }
+
+    pub fn map_key(&self) -> Option<(&str, &str)> {
+        self.0.split_once('.').filter(|(map, _)| MAPS.contains(map))
+    }
+
+    /// The list, the index or `*`, and what follows it.
+    pub fn list_item(&self) -> Option<(&str, &str, &str)> {
+        let (list, rest) = self.0.split_once('.').filter(|(list, _)| LISTS.contains(list))?;
+        let (index, inside) = rest.split_once('.').unwrap_or((rest, ""));
+        (index == "*" || index.parse::<usize>().is_ok()).then_some((list, index, inside))
+    }
+
+    pub fn is_wildcard(&self) -> bool {
+        self.map_key().is_some_and(|(_, key)| key == "*") || self.list_item().is_some_and(|(_, index, _)| index == "*")
+    }
+
+    /// Worked out from the cluster, and never filled in.
+    pub fn is_virtual(&self) -> bool {
+        matches!(self.as_str(), "dbus_per_hour" | "cluster_type")
+    }
+
+    pub fn is_autoscale(&self) -> bool {
+        self.first() == "autoscale"
+    }
+
+    /// Whether a spec has the attribute at these very keys.
+    pub fn is_plain(&self) -> bool {
+        (!POLICY_ONLY.contains(&self.as_str()) && self.list_item().is_none() && !self.is_wildcard())
+            || self.as_str() == "autoscale.mode"
+    }
+
+    pub fn is_numeric(&self) -> bool {
+        self.as_str() == "dbus_per_hour" || matches!(self.shape(), Some(Shape::Integer | Shape::Number))
+    }
+
+    pub fn cloud(&self) -> Option<Cloud> {
+        Cloud::ALL.into_iter().find(|cloud| cloud.attributes_key() == self.first())
+    }
+
+    pub fn standing(&self) -> Standing {
+        let is_malformed_item = LISTS.contains(&self.first()) && self.0.contains('.') && self.list_item().is_none();
+        match self.shape() {
+            _ if POLICY_ONLY.contains(&self.as_str()) => Standing::Documented,
+            _ if FOR_THE_FORM.contains(&self.as_str()) => Standing::FormOnly,
+            None | Some(Shape::Any) => Standing::Stranger,
+            _ if is_malformed_item => Standing::Stranger,
+            Some(Shape::List(_) | Shape::Map(_) | Shape::Object(_)) => Standing::Undocumented,
+            Some(_) if UNDOCUMENTED.contains(&self.first()) => Standing::Undocumented,
+            Some(_) => Standing::Documented,
+        }
+    }
+
+    /// The documented path that this one may be a slip for.
+    pub fn nearest(&self) -> Option<String> {
+        if let Some((first, key)) = self.0.split_once('.')
+            && let Some(map) = text::nearest(first, MAPS.iter().copied())
+        {
+            return Some(format!("{map}.{key}"));
+        }
+        let mut paths: Vec<String> = POLICY_ONLY.iter().map(|path| (*path).to_owned()).collect();
+        leaves(schema::shape(Kind::Cluster), "", &mut paths);
+        paths.retain(|path| Self::new(path).standing() == Standing::Documented);
+        let without_its_parent =
+            paths.iter().find(|path| path.strip_suffix(self.as_str()).is_some_and(|parent| parent.ends_with('.')));
+        let as_spark_conf = || self.0.starts_with("spark.").then(|| format!("spark_conf.{}", self.0));
+        without_its_parent
+            .cloned()
+            .or_else(as_spark_conf)
+            .or_else(|| text::nearest(&self.0, paths.iter().map(String::as_str)).map(str::to_owned))
+    }
+
+    fn shape(&self) -> Option<&'static Shape> {
+        self.keys().into_iter().try_fold(schema::shape(Kind::Cluster), Shape::field)
+    }
+}
+
+fn leaves(shape: &Shape, prefix: &str, paths: &mut Vec<String>) {
+    match shape {
+        Shape::Object(_) => {
+            for (name, field) in shape.field_names().into_iter().filter_map(|name| Some((name, shape.field(name)?))) {
+                leaves(field, &format!("{prefix}{name}."), paths);
+            }
+        }
+        Shape::List(item) => leaves(item, &format!("{prefix}*."), paths),
+        _ => paths.push(prefix.trim_end_matches('.').to_owned()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_slip_gets_the_path_that_was_meant() {
+        let cases = [
+            ("max_workers", "autoscale.max_workers"),
+            ("custom_tag.team", "custom_tags.team"),
+            ("spark.speculation", "spark_conf.spark.speculation"),
+            ("auto_termination_minutes", "autotermination_minutes"),
+            ("init_scripts.volumes.destination", "init_scripts.*.volumes.destination"),
+        ];
+        for (written, meant) in cases {
+            assert_eq!(Path::new(written).standing(), Standing::Stranger, "{written}");
+            assert_eq!(Path::new(written).nearest().as_deref(), Some(meant));
+        }
+    }
+}

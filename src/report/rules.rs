@@ -1,0 +1,28 @@
+//! The rules and their pages, for the terminal.
+
+use comfy_table::{ContentArrangement, Table, presets};
+
+use super::terminal::{BOLD, DIM};
+use crate::rules::{RULES, Rule};
+
+pub fn list() -> String {
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING).set_content_arrangement(ContentArrangement::Dynamic).set_width(100);
+    table.add_rows(RULES.iter().map(|rule| [rule.id.to_owned(), rule.severity.to_string(), rule.summary()]));
+    format!("{}\n\nRead one with `bricklint explain RULE`.\n", table.trim_fmt())
+}
+
+/// The page with bold headings, and examples indented under their file's name.
+pub fn page(rule: &Rule) -> String {
+    let mut in_example = false;
+    let draw = |line: &str| match line.strip_prefix("```") {
+        Some(fence) => {
+            in_example = !in_example;
+            fence.split_once(' ').map(|(_, name)| format!("    {DIM}{name}{DIM:#}\n")).unwrap_or_default()
+        }
+        None if in_example => format!("    {line}\n"),
+        None if line.starts_with('#') => format!("{BOLD}{}{BOLD:#}\n", line.trim_start_matches(['#', ' '])),
+        None => format!("{line}\n"),
+    };
+    rule.page.lines().map(draw).collect()
+}

@@ -1,0 +1,56 @@
+//! `invalid-schedule`: a cron expression that Quartz refuses, one that never fires, or an unknown time zone.
+
+use super::Subject;
+use crate::model::{Finding, Node, rule};
+use crate::schedule::{Cron, Zone};
+
+/// Long enough for every day of the month to meet every day of the week in a leap year.
+const YEARS_SEARCHED: i16 = 28;
+
+pub(super) fn check(subject: &Subject<'_>, findings: &mut Vec<Finding>) {
+    let user = subject.resource.describe();
+    for schedule in subject.resource.schedules() {
+        if let Some(expression) = schedule.get("quartz_cron_expression") {
+            findings.extend(
+                check_expression(expression, subject.analysis.settings.as_of.year())
+                    .map(|finding| finding.at_value(expression, &user)),
+            );
+        }
+        if let Some(zone) = schedule.get("timezone_id") {
+            findings.extend(check_zone(zone).map(|finding| finding.at_value(zone, &user)));
+        }
+    }
+}
+
+fn check_expression(node: &Node, year: i16) -> Option<Finding> {
+    let expression = node.to_text()?;
+    let cron = match Cron::quartz(&expression) {
+        Ok(cron) => cron,
+        Err(error) => {
+            let finding = Finding::error(
+                rule::INVALID_SCHEDULE,
+                node.span(),
+                format!("{} is not a Quartz schedule: {}", node.quote(""), error.message),
+            );
+            return Some(finding.help_if(error.suggestion.map(|meant| format!("write \"{meant}\""))));
+        }
+    };
+    let utc = Zone::java("UTC")?;
+    let fires = (year..=year.saturating_add(YEARS_SEARCHED).min(9998)).any(|year| cron.fires_in_year(&utc, year) > 0);
+    (!fires).then(|| {
+        Finding::warning(
+            rule::INVALID_SCHEDULE,
+            node.span(),
+            format!("{} does not fire in {year} or the {YEARS_SEARCHED} years after", node.quote("")),
+        )
+    })
+}
+
+fn check_zone(node: &Node) -> Option<Finding> {
+    let id = node.as_str().filter(|id| Zone::java(id).is_none())?;
+    let message = format!("{} is not a Java time zone, so it may be read as GMT", node.quote(""));
+    Some(
+        Finding::warning(rule::INVALID_SCHEDULE, node.span(), message)
+            .help_if(Zone::suggest(id).map(|meant| format!("write \"{meant}\""))),
+    )
+}

@@ -1,0 +1,38 @@
+//! `job-on-all-purpose`: a task that runs on a cluster billed at the all-purpose rate.
+
+use indexmap::IndexMap;
+
+use super::Subject;
+use crate::model::{Compute, Finding, Kind, Node, Severity, Task};
+use crate::source::Span;
+use crate::text;
+
+pub(super) fn check(subject: &Subject<'_>, findings: &mut Vec<Finding>) {
+    // An id that is unknown offline still names an all-purpose cluster.
+    let mut by_place: IndexMap<Span, (&Node, Vec<Task<'_>>)> = IndexMap::new();
+    for task in subject.resource.tasks_and_nested() {
+        if let Compute::AllPurpose(id) = task.compute() {
+            by_place.entry(id.span()).or_insert_with(|| (id, Vec::new())).1.push(task);
+        }
+    }
+    findings.extend(by_place.values().map(|(id, tasks)| finding(subject, id, tasks)));
+}
+
+fn finding(subject: &Subject<'_>, id: &Node, tasks: &[Task<'_>]) -> Finding {
+    let job = subject.resource;
+    let cluster = subject.analysis.inventory.referent(job, Kind::Cluster, id);
+    let place = cluster.map_or_else(
+        || "an all-purpose cluster".to_owned(),
+        |cluster| format!("the all-purpose cluster \"{}\"", cluster.key),
+    );
+    let message = match tasks {
+        _ if job.facts.compute_overridden => format!("this setting runs jobs on {place}"),
+        [task] => format!("{} runs on {place}", task.describe()),
+        _ => format!("{} run on {place}", text::count(tasks.len(), "task")),
+    };
+    // Moving every job onto one's own cluster is what the setting is for in development.
+    let severity =
+        if job.facts.compute_overridden && job.facts.development { Severity::Note } else { Severity::Warning };
+    let finding = Finding::new("job-on-all-purpose", severity, id.span(), message).at_value(id, &job.describe());
+    finding.help("declare a job cluster and name it in `job_cluster_key`")
+}

@@ -1,0 +1,69 @@
+//! A cluster's runtime, and the engine and access mode that must suit it.
+
+use super::cluster::ClusterReport;
+use crate::model::{ClusterType, Field, Finding};
+use crate::rules::subject::Running;
+use crate::runtime::VersionKey;
+use crate::text;
+
+const PATH: &str = "spark_version";
+
+pub(super) fn check(cluster: &Running<'_>, findings: &mut Vec<Finding>) {
+    let version = cluster.field(PATH).known().filter(|_| cluster.written.cluster_type() != ClusterType::Pipeline);
+    let Some(written) = version.and_then(|version| version.to_text()) else { return };
+    let mut report = ClusterReport { cluster, findings };
+    let Some(key) = VersionKey::parse(&written) else { return check_unparsed(&mut report, &written) };
+
+    if let Some(built_for) = key.release.scala_versions().filter(|versions| !versions.contains(&key.scala)) {
+        let versions: Vec<String> = built_for.iter().map(|minor| format!("2.{minor}")).collect();
+        report.warn(
+            PATH,
+            format!(
+                "Databricks Runtime {} is built for Scala {}, not 2.{}",
+                key.release,
+                text::join(&versions, "and"),
+                key.scala
+            ),
+        );
+    }
+    check_engine(&mut report, &key);
+    let mode = cluster.field("data_security_mode").str().known();
+    if key.has("ml") && matches!(mode, Some("USER_ISOLATION" | "DATA_SECURITY_MODE_STANDARD")) {
+        report.warn("data_security_mode", "an ML runtime needs the dedicated access mode to use Unity Catalog");
+    }
+}
+
+fn check_unparsed(report: &mut ClusterReport<'_>, written: &str) {
+    let quoted = text::shorten(written, 60);
+    let is_bare_number = written.chars().all(|c| c.is_ascii_digit() || c == '.');
+    let finding = if written.starts_with("auto:") {
+        let message = format!("\"{quoted}\" is a value for policies; in a cluster it is an invalid version");
+        if report.cluster.effective.has_policy { report.warn(PATH, message) } else { report.refuse(PATH, message) }
+    } else if written.starts_with("custom:") || written.starts_with("apache-spark-") {
+        return;
+    } else if is_bare_number || written.contains(' ') {
+        report.refuse(PATH, format!("\"{quoted}\" is not a runtime's key"))
+    } else {
+        report.warn(PATH, format!("\"{quoted}\" does not look like a runtime's key"))
+    };
+    finding.help =
+        Some("a key reads like \"17.3.x-scala2.13\"; `databricks clusters spark-versions` lists them".to_owned());
+}
+
+fn check_engine(report: &mut ClusterReport<'_>, key: &VersionKey<'_>) {
+    const ENGINE: &str = "runtime_engine";
+    let is_fetched = report.cluster.written.owner.facts.fetched;
+    match report.cluster.field(ENGINE).str() {
+        Field::Known("STANDARD") if key.has("photon") => {
+            report.refuse(ENGINE, "runtime_engine is STANDARD, but the runtime's key says photon")
+        }
+        Field::Known("PHOTON") if key.has("gpu") => report.refuse(ENGINE, "Photon does not run on a GPU runtime"),
+        Field::Known("PHOTON") if key.has("ml") && !key.release.is_at_least(15, 2) => {
+            report.refuse(ENGINE, "Photon runs on ML runtimes only from 15.2")
+        }
+        Field::Known("PHOTON") if key.has("photon") && !is_fetched => {
+            report.warn(ENGINE, "with runtime_engine PHOTON, the runtime's key should not say -photon- too")
+        }
+        _ => return,
+    };
+}

@@ -1,0 +1,49 @@
+//! `unsupported-runtime`: a release that is past its end of support.
+
+use jiff::civil::Date;
+
+use super::Subject;
+use crate::model::Finding;
+use crate::runtime::{self, Release, VersionKey};
+
+/// From this release on, one that the table lacks is newer than the table.
+const FIRST_OPEN_ENDED: u32 = 17;
+
+pub(super) fn check(subject: &Subject<'_>, findings: &mut Vec<Finding>) {
+    let today = subject.analysis.settings.as_of;
+    for cluster in &subject.clusters {
+        let Some(key) = cluster.field("spark_version").str().known().and_then(VersionKey::parse) else { continue };
+        let Some(fate) = fate(key.release, today) else { continue };
+        let finding = cluster.warning(
+            "unsupported-runtime",
+            "spark_version",
+            format!("Databricks Runtime {} {fate}", key.release),
+        );
+        let supported = runtime::long_term_releases(today).filter(|support| support.end.is_none_or(|end| end >= today));
+        let supported: Vec<String> = supported.map(|support| support.release.to_string()).collect();
+        findings.push(
+            finding.help_if(
+                (!supported.is_empty())
+                    .then(|| format!("move to a long-term release: {}", crate::text::join(&supported, "or"))),
+            ),
+        );
+    }
+}
+
+fn fate(release: Release, today: Date) -> Option<String> {
+    let ended = match release.support() {
+        Some(support) => match (support.released, support.end) {
+            (_, Some(end)) if end < today && support.is_confirmed => format!("reached its end of support on {end}"),
+            (_, Some(end)) if end >= today => return None,
+            (Some(_), None) => return None,
+            _ => "is past its end of support".to_owned(),
+        },
+        None if release.major < FIRST_OPEN_ENDED => "is not a supported release".to_owned(),
+        None => return None,
+    };
+    Some(if release.is_at_least(10, 5) {
+        ended
+    } else {
+        format!("{ended}, and at its end of life: it may no longer start")
+    })
+}
