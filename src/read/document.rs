@@ -12,7 +12,8 @@ use crate::syntax::{self, Document};
 /// Gives a reading if the document is of its format.
 type Format = fn(&Context<'_>, &SourceFile, &Node) -> Option<Reading>;
 
-const FORMATS: &[Format] = &[api::read, super::bundle::read_stray];
+const FORMATS: &[Format] =
+    &[super::terraform::read_plan, super::pulumi::read_preview, api::read, super::bundle::read_stray];
 
 /// A file with none of these words is of no format here, and is not worth parsing.
 const TELLTALES: &[&str] = &[
@@ -55,7 +56,8 @@ pub(super) fn read(context: &Context<'_>, files: &[PathBuf]) -> Vec<Reading> {
 }
 
 fn is_variable_file(path: &Path) -> bool {
-    paths::file_name(path).ends_with(".tfvars.json") || paths::file_name(path) == "variable-overrides.json"
+    [".tfvars.json", ".tf.json"].iter().any(|ending| paths::file_name(path).ends_with(ending))
+        || paths::file_name(path) == "variable-overrides.json"
 }
 
 fn read_file(context: &Context<'_>, path: &Path, is_given_policy: bool) -> Option<Reading> {

@@ -7,6 +7,7 @@ mod gather;
 mod provider;
 mod pulumi;
 mod request;
+mod terraform;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -21,7 +22,7 @@ use crate::source::{FileId, SourceFile, Sources};
 type Reader = fn(&Context<'_>, &[PathBuf]) -> Vec<Reading>;
 
 /// In order: a file that one reader's unit holds is not offered to those after it.
-const READERS: &[Reader] = &[bundle::read, document::read];
+const READERS: &[Reader] = &[bundle::read, terraform::read, pulumi::read, document::read];
 
 /// What a reader may use.
 pub struct Context<'a> {
@@ -51,6 +52,12 @@ impl Context<'_> {
     /// The project of a spec that belongs to no bundle, module or program.
     pub fn default_project(&self) -> String {
         self.sources.display(&self.settings.root)
+    }
+
+    /// The project of a plan or a preview. One that a search found may lie beside its own source, whose total it
+    /// must not add to.
+    pub fn project_of_output(&self, file: &SourceFile) -> String {
+        if self.settings.is_named(&file.path) { self.sources.display(file.folder()) } else { file.name.clone() }
     }
 
     /// Loads a file that must be there; failing to is a `syntax-error` on it.

@@ -55,6 +55,11 @@ impl SourceFile {
         Self { id, path, name, text, encoding, line_starts: OnceLock::new() }
     }
 
+    /// Other text under this file's name, for a parser. Spans into it mean nothing in the file itself.
+    pub fn with_text(&self, text: &str) -> Self {
+        Self::new(self.id, self.path.clone(), self.name.clone(), text.to_owned(), self.encoding)
+    }
+
     /// The span of a byte range, kept inside the text and on character boundaries.
     pub fn span(&self, range: Range<usize>) -> Span {
         let start = self.text.floor_char_boundary(range.start);

@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 
 pub use decode::Encoding;
 pub use file::{FileId, Location, SourceFile, Span};
-pub use tree::{Disk, EntryKind, Overlay, Tree};
+pub use tree::{Disk, EntryKind, Overlay, Tree, is_tool_folder};
 pub use write::write_atomically;
 
 /// Every file read in one run. Paths are absolute and normalised.

@@ -5,8 +5,10 @@ mod omit;
 mod refusal;
 mod reshape;
 
+use rustc_hash::FxHashMap;
+
 use super::request;
-use crate::model::{Finding, Kind, Node, Resource};
+use crate::model::{Finding, Kind, Map, Node, Reference, Resource};
 use crate::source::{Sources, Span};
 
 /// Where a resource's arguments come from.
@@ -34,6 +36,34 @@ pub fn kind_of(resource_type: &str) -> Option<Kind> {
 /// Whether this attribute of a resource is its id.
 pub fn is_own_id(kind: Kind, attribute: &str) -> bool {
     attribute == "id" || (matches!(kind, Kind::Cluster | Kind::Policy | Kind::Pool) && attribute == kind.id_field())
+}
+
+/// The kind of resource whose id a field holds.
+pub fn kind_named_by(field: &str) -> Option<Kind> {
+    match field {
+        "existing_cluster_id" => Some(Kind::Cluster),
+        "driver_instance_pool_id" => Some(Kind::Pool),
+        _ => Kind::ALL.into_iter().find(|kind| kind.id_field() == field),
+    }
+}
+
+/// Makes a reference of each id that one of these resources has.
+pub fn link_known_ids(resources: &mut [Resource]) {
+    let with_id = |resource: &Resource| Some(((resource.kind, resource.facts.id.clone()?), resource.key.clone()));
+    let keys: FxHashMap<(Kind, String), String> = resources.iter().filter_map(with_id).collect();
+    let reference = |field: &str, id: &Node| {
+        let kind = kind_named_by(field)?;
+        Some(Reference { kind, key: keys.get(&(kind, id.to_text()?))?.clone() })
+    };
+    for resource in resources.iter_mut().filter(|resource| resource.kind != Kind::Policy) {
+        resource.spec.visit_mut(&mut |node| {
+            for (field, entry) in node.as_map_mut().into_iter().flat_map(Map::entries_mut) {
+                if let Some(reference) = reference(field, &entry.node) {
+                    entry.node.value = reference.into();
+                }
+            }
+        });
+    }
 }
 
 /// Turns `resource.spec` from the provider's arguments into the request that it sends.

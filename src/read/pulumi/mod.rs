@@ -1,7 +1,12 @@
 //! Pulumi: its names for the provider's arguments, its projects and stacks, YAML programs, and previews.
 
+mod preview;
+mod program;
 mod project;
 mod resource;
+mod yaml;
 
+pub(super) use preview::read as read_preview;
+pub(super) use program::read;
 pub(super) use project::{Project, Stack};
 pub(super) use resource::{Declaration, kind_of_class, snake_case};

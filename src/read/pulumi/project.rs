@@ -92,6 +92,10 @@ impl Project {
 }
 
 impl Stack {
+    pub(super) fn named(name: &str) -> Self {
+        Self { name: Some(name.to_owned()), ..Self::default() }
+    }
+
     /// A config value as read at `used_at`; `None` where it is certainly not set. The namespace defaults to the project.
     ///
     /// It has the type that the file gives it, which is often text for a number or a boolean.
@@ -145,7 +149,7 @@ impl Stack {
 }
 
 /// The stack that a file such as `Pulumi.prod.yaml` configures.
-pub(super) fn stack_name(path: &Path) -> Option<&str> {
+fn stack_name(path: &Path) -> Option<&str> {
     let rest = paths::file_name(path).strip_prefix("Pulumi.")?;
     rest.strip_suffix(".yaml").or_else(|| rest.strip_suffix(".yml")).filter(|name| !name.ends_with(".deploy"))
 }

@@ -60,6 +60,11 @@ pub fn kind_of_class(class: &str) -> Option<Kind> {
     provider::kind_of(&format!("databricks{}", snake_case(class)))
 }
 
+/// The kind of a type token: `databricks:index/cluster:Cluster`, or a short form of it.
+pub(super) fn kind_of_token(token: &str) -> Option<Kind> {
+    kind_of_class(token.strip_prefix("databricks:")?.rsplit(':').next()?)
+}
+
 /// `nodeTypeId` as `node_type_id`. A name that is already so stays as it is.
 pub fn snake_case(name: &str) -> String {
     let mut snake = String::with_capacity(name.len() + 4);

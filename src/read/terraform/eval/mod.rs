@@ -1,0 +1,152 @@
+//! Evaluating one root module, lazily and within a budget.
+
+mod convert;
+mod expression;
+mod instance;
+mod reference;
+mod variable;
+
+use std::rc::Rc;
+
+pub use instance::{Frame, Instance};
+use rustc_hash::FxHashMap;
+
+use super::gap::{Fault, Gap, Outcome};
+use super::module::{Library, Module};
+use super::syntax::Expr;
+use super::value::{Fields, Val};
+use crate::model::Finding;
+use crate::read::Context;
+use crate::source::{FileId, Span};
+
+const STEPS: usize = 2_000_000;
+/// A large configuration may take more steps, in proportion to its text.
+const STEPS_PER_BYTE: usize = 2;
+const DEEPEST: usize = 600;
+
+pub const ROOT: usize = 0;
+
+pub struct Evaluator<'a> {
+    pub context: &'a Context<'a>,
+    library: &'a Library,
+    /// One for the root and one for each instance of a local module.
+    pub frames: Vec<Frame<'a>>,
+    pub instances: Vec<Instance<'a>>,
+    root_variables: FxHashMap<&'a str, Val>,
+    /// By frame or instance, and declaration. `None` while it is being evaluated.
+    memo: FxHashMap<(usize, Span), Option<Val>>,
+    steps_left: usize,
+    depth: usize,
+    /// Inside `try` or `can`.
+    catching: bool,
+    /// Where a limit was first reached.
+    pub gave_up_at: Option<Span>,
+    /// The variable files and data files that were read.
+    pub files: Vec<FileId>,
+    pub findings: Vec<Finding>,
+}
+
+/// The names that an expression can see.
+#[derive(Clone, Default)]
+pub struct Scope {
+    /// `None` outside any module: in a variable file, a default or a template file.
+    pub frame: Option<usize>,
+    bindings: Option<Rc<Binding>>,
+}
+
+struct Binding {
+    name: Box<str>,
+    val: Val,
+    outer: Option<Rc<Binding>>,
+}
+
+impl<'a> Evaluator<'a> {
+    pub fn new(context: &'a Context<'a>, library: &'a Library, root: &'a Module, text_size: usize) -> Self {
+        let mut evaluator = Self {
+            context,
+            library,
+            frames: vec![Frame { module: root, call: None }],
+            instances: Vec::new(),
+            root_variables: FxHashMap::default(),
+            memo: FxHashMap::default(),
+            steps_left: STEPS + STEPS_PER_BYTE * text_size,
+            depth: 0,
+            catching: false,
+            gave_up_at: None,
+            files: Vec::new(),
+            findings: Vec::new(),
+        };
+        evaluator.load_root_variables();
+        evaluator
+    }
+
+    /// The value of an expression, which is unknown if the expression is in error.
+    pub fn value(&mut self, expr: &Expr, scope: &Scope) -> Val {
+        self.eval(expr, scope).unwrap_or_else(|fault| Val::computed(fault.into_gap(), expr.span))
+    }
+
+    /// The value of an expression, unknown or not. The only fault that it gives is an error.
+    pub fn eval(&mut self, expr: &Expr, scope: &Scope) -> Outcome<Val> {
+        self.depth += 1;
+        let outcome = if self.depth > DEEPEST { Err(self.give_up(expr.span)) } else { self.eval_form(expr, scope) };
+        self.depth -= 1;
+        match outcome {
+            Err(Fault::Unknown(gap)) => Ok(Val::computed(gap, expr.span)),
+            other => other,
+        }
+    }
+
+    /// Evaluates an expression whose errors will be caught.
+    pub fn attempt(&mut self, expr: &Expr, scope: &Scope) -> Outcome<Val> {
+        let was_catching = std::mem::replace(&mut self.catching, true);
+        let outcome = self.eval(expr, scope);
+        self.catching = was_catching;
+        outcome
+    }
+
+    /// Takes steps from the budget, and fails once it is spent.
+    pub fn spend(&mut self, steps: usize, at: Span) -> Outcome<()> {
+        self.steps_left = self.steps_left.saturating_sub(steps);
+        if self.steps_left == 0 { Err(self.give_up(at)) } else { Ok(()) }
+    }
+
+    fn give_up(&mut self, at: Span) -> Fault {
+        self.gave_up_at.get_or_insert(at);
+        Fault::too_large()
+    }
+
+    /// Evaluates what is declared at `declaration` once for its `owner`. What depends on itself is unknown.
+    fn once(&mut self, owner: usize, declaration: Span, evaluate: impl FnOnce(&mut Self) -> Val) -> Val {
+        if let Some(seen) = self.memo.get(&(owner, declaration)) {
+            return seen.clone().unwrap_or_else(|| Val::computed(Gap::hinting("it depends on itself"), declaration));
+        }
+        self.memo.insert((owner, declaration), None);
+        let was_catching = std::mem::take(&mut self.catching);
+        let val = evaluate(self);
+        self.catching = was_catching;
+        self.memo.insert((owner, declaration), Some(val.clone()));
+        val
+    }
+}
+
+impl Scope {
+    pub fn of(frame: usize) -> Self {
+        Self { frame: Some(frame), bindings: None }
+    }
+
+    pub fn with(&self, name: &str, val: Val) -> Self {
+        let binding = Binding { name: name.into(), val, outer: self.bindings.clone() };
+        Self { frame: self.frame, bindings: Some(Rc::new(binding)) }
+    }
+
+    /// With `name.key` and `name.value`, as `each` and the iterator of a `dynamic` block have them.
+    pub fn with_pair(&self, name: &str, key: Val, value: Val) -> Self {
+        let span = value.span;
+        self.with(name, Val::computed(Fields::from([("key".into(), key), ("value".into(), value)]), span))
+    }
+
+    fn get(&self, name: &str) -> Option<&Val> {
+        let mut bindings = std::iter::successors(self.bindings.as_deref(), |binding| binding.outer.as_deref());
+        bindings.find(|binding| &*binding.name == name).map(|binding| &binding.val)
+    }
+}

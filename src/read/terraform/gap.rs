@@ -1,0 +1,76 @@
+//! Why an expression has no value: it cannot be known offline, or it is in error.
+
+use std::rc::Rc;
+
+use crate::model::Lookup;
+
+/// The advice for everything that Terraform would know and bricklint does not.
+pub const CHECK_A_PLAN: &str = "a plan would settle it: `terraform show -json PLAN | bricklint check -`";
+
+pub type Outcome<T> = Result<T, Fault>;
+
+/// `try` and `can` catch an error, and never an unknown.
+#[derive(Debug, Clone)]
+pub enum Fault {
+    Error,
+    Unknown(Rc<Gap>),
+}
+
+/// What is known about an unknown.
+#[derive(Debug, Default)]
+pub struct Gap {
+    /// What to call it, where the expression at its place would not say.
+    pub name: Option<String>,
+    pub hint: Option<Rc<str>>,
+    pub lookup: Option<Lookup>,
+}
+
+impl Gap {
+    pub fn hinting(hint: &str) -> Rc<Self> {
+        Rc::new(Self { hint: Some(hint.into()), ..Self::default() })
+    }
+
+    /// Something that Terraform can work out and bricklint does not.
+    pub fn unsupported() -> Rc<Self> {
+        Self::hinting(CHECK_A_PLAN)
+    }
+
+    pub fn after_apply() -> Rc<Self> {
+        Self::hinting("once the resource that it comes from exists, a plan would settle it")
+    }
+
+    pub fn too_large() -> Rc<Self> {
+        Self::hinting("it is too large to evaluate here; a plan would settle it")
+    }
+
+    pub fn in_error() -> Rc<Self> {
+        Self::hinting("it does not evaluate with these inputs; `terraform plan` will say why")
+    }
+
+    pub fn sensitive() -> Rc<Self> {
+        Self::hinting("it is marked sensitive, so it is not read")
+    }
+
+    /// The gap in a value that is computed from this one.
+    pub fn derived(&self) -> Rc<Self> {
+        Rc::new(Self { hint: self.hint.clone(), ..Self::default() })
+    }
+}
+
+impl Fault {
+    pub fn unsupported() -> Self {
+        Self::Unknown(Gap::unsupported())
+    }
+
+    pub fn too_large() -> Self {
+        Self::Unknown(Gap::too_large())
+    }
+
+    /// An error that nothing catches is an unknown.
+    pub fn into_gap(self) -> Rc<Gap> {
+        match self {
+            Self::Error => Gap::in_error(),
+            Self::Unknown(gap) => gap,
+        }
+    }
+}

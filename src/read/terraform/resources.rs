@@ -1,0 +1,224 @@
+//! Walking a root module's instances, and turning the Databricks ones into resources.
+
+use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
+
+use super::discover::mentions_databricks;
+use super::eval::{Evaluator, Instance, ROOT, Scope};
+use super::gap::{CHECK_A_PLAN, Gap, Outcome};
+use super::syntax::{Block, Body, Expr};
+use super::value::{Data, Val};
+use crate::model::{Finding, Kind, Map, Node, Provenance, Resource, Unknown, Value, rule, secret};
+use crate::read::Reading;
+use crate::read::provider::{self, Arguments};
+use crate::source::Span;
+use crate::text;
+
+/// Terraform's own, at the top of a resource.
+const META_ARGUMENTS: &[&str] =
+    &["count", "for_each", "provider", "depends_on", "lifecycle", "provisioner", "connection", "timeouts"];
+
+const READ_A_PLAN: &str = "check a plan instead: `terraform show -json PLAN | bricklint check -`";
+
+pub fn collect(evaluator: Evaluator<'_>, reading: &mut Reading) {
+    let project = evaluator.context.sources.display(&evaluator.frames[ROOT].module.folder);
+    let mut collector = Collector { evaluator, project, reading, noted: FxHashSet::default() };
+    collector.walk(ROOT);
+    if let Some(span) = collector.evaluator.gave_up_at {
+        collector.note(span, "evaluation reached its limit here, so some values are unknown or missing", READ_A_PLAN);
+    }
+    let evaluator = collector.evaluator;
+    reading.files.extend(evaluator.files);
+    reading.findings.extend(evaluator.findings);
+}
+
+struct Collector<'a, 'r> {
+    evaluator: Evaluator<'a>,
+    project: String,
+    reading: &'r mut Reading,
+    noted: FxHashSet<Span>,
+}
+
+impl<'a> Collector<'a, '_> {
+    fn walk(&mut self, frame: usize) {
+        self.evaluator.conceal_variables(frame);
+        for block in &self.evaluator.frames[frame].module.blocks {
+            match (block.kind.as_str(), provider::kind_of(block.label(0))) {
+                ("resource", Some(kind)) => {
+                    self.evaluator.instances_of(frame, block).into_iter().for_each(|one| self.resource(kind, one));
+                }
+                ("module", _) => self.module(frame, block),
+                _ => {}
+            }
+        }
+    }
+
+    fn module(&mut self, frame: usize, call: &'a Block) {
+        for instance in self.evaluator.instances_of(frame, call) {
+            match self.evaluator.instances[instance].callee {
+                Some(callee) if self.evaluator.frames[callee].module.concerns_databricks => self.walk(callee),
+                Some(_) => {}
+                None => return self.not_followed(frame, call),
+            }
+        }
+    }
+
+    fn not_followed(&mut self, frame: usize, call: &Block) {
+        let sources = self.evaluator.context.sources;
+        let says_databricks =
+            |name| call.body.value(name).is_some_and(|expr| mentions_databricks(&sources.slice(expr.span)));
+        if !(says_databricks("source") || says_databricks("providers") || mentions_databricks(call.label(0))) {
+            return;
+        }
+        let why = match self.evaluator.frames[frame].module.callee(call) {
+            None => "its source is not in this repository",
+            Some(folder) if sources.is_folder(&folder) => "it has no Terraform files, or calls itself",
+            Some(_) => "its folder does not exist",
+        };
+        self.note(call.header, &format!("module \"{}\" was not read: {why}", call.label(0)), READ_A_PLAN);
+    }
+
+    fn resource(&mut self, kind: Kind, instance: usize) {
+        let Instance { block, scope, key, uncounted, .. } = self.evaluator.instances[instance].clone();
+        let spec = self.body(&block.body, block.header, &scope, META_ARGUMENTS);
+        let mut resource = Resource::new(kind, key, &self.project, block.header, spec);
+        resource.facts.host = scope.frame.and_then(|frame| self.host(frame, block));
+        if let Some(Val { data: Data::Unknown(gap), span, .. }) = uncounted {
+            let message = "the instances of this block cannot be listed, so it was read as one";
+            self.note(span, message, gap.hint.as_deref().unwrap_or(CHECK_A_PLAN));
+        }
+        provider::apply(&mut resource, Arguments::Written, self.evaluator.context.sources, &mut self.reading.findings);
+        self.reading.resources.push(resource);
+    }
+
+    /// The `host` of the root's Databricks provider, where there is only one to choose.
+    fn host(&mut self, frame: usize, resource: &Block) -> Option<String> {
+        let is_databricks = |block: &&Block| block.label(0) == "databricks";
+        let providers = |frame: usize| self.evaluator.frames[frame].module.blocks_of("provider").filter(is_databricks);
+        let [only] = providers(ROOT).collect::<Vec<_>>()[..] else { return None };
+        if resource.body.value("provider").is_some() || (frame != ROOT && providers(frame).next().is_some()) {
+            return None;
+        }
+        self.evaluator.value(only.body.value("host")?, &Scope::of(ROOT)).text().ok().map(|host| host.to_string())
+    }
+
+    /// A body as an object, in which each type of nested block is a list.
+    fn body(&mut self, body: &Body, header: Span, scope: &Scope, skipped: &[&str]) -> Node {
+        let mut fields = Map::default();
+        for attribute in body.attributes.iter().filter(|attribute| !skipped.contains(&attribute.name.as_str())) {
+            fields.insert(
+                &attribute.name,
+                attribute.name_span,
+                self.argument(&attribute.name, &attribute.value, scope),
+            );
+        }
+        let mut by_field: IndexMap<&str, Vec<&Block>> = IndexMap::new();
+        for block in body.blocks.iter().filter(|block| !skipped.contains(&block.field())) {
+            by_field.entry(block.field()).or_default().push(block);
+        }
+        for (name, blocks) in by_field {
+            // In the JSON syntax the static blocks are an argument.
+            let written =
+                fields.get(name).map(|node| if node.is_list() { node.items().to_vec() } else { vec![node.clone()] });
+            fields.insert(name, blocks[0].header, self.blocks(&blocks, written.unwrap_or_default(), scope));
+        }
+        Node::new(fields, header)
+    }
+
+    fn blocks(&mut self, blocks: &[&Block], mut items: Vec<Node>, scope: &Scope) -> Node {
+        for block in blocks {
+            if block.kind != "dynamic" {
+                items.push(self.body(&block.body, block.header, scope, &[]));
+                continue;
+            }
+            match self.dynamic(block, scope) {
+                Ok(generated) => items.extend(generated),
+                Err(fault) => {
+                    let span = block.body.value("for_each").map_or(block.header, |collection| collection.span);
+                    return self.node(&Val::computed(fault.into_gap(), span));
+                }
+            }
+        }
+        Node::new(items, blocks[0].header)
+    }
+
+    fn dynamic(&mut self, block: &Block, scope: &Scope) -> Outcome<Vec<Node>> {
+        let content = block.body.blocks.iter().find(|nested| nested.kind == "content");
+        let (Some(collection), Some(content)) = (block.body.value("for_each"), content) else { return Ok(Vec::new()) };
+        let iterator = block.body.value("iterator").and_then(Expr::word).unwrap_or(block.label(0));
+        let pairs = self.evaluator.eval(collection, scope)?.pairs()?;
+        let generate = |(key, value)| {
+            self.evaluator.spend(1 + content.body.attributes.len() + content.body.blocks.len(), block.header)?;
+            Ok(self.body(&content.body, block.header, &scope.with_pair(iterator, key, value), &[]))
+        };
+        pairs.into_iter().map(generate).collect()
+    }
+
+    fn argument(&mut self, name: &str, expr: &Expr, scope: &Scope) -> Node {
+        let mut val = self.evaluator.value(expr, scope);
+        if val.weight() > 1
+            && let Err(fault) = self.evaluator.spend(val.weight(), expr.span)
+        {
+            val = Val::computed(fault.into_gap(), expr.span);
+        }
+        let holds_rules = name == "definition" || name == "policy_family_definition_overrides";
+        match &val.data {
+            Data::Json(rules) if holds_rules && matches!(rules.data, Data::Object(_)) => self.node(&val.member(rules)),
+            _ => self.node(&val),
+        }
+    }
+
+    fn node(&self, val: &Val) -> Node {
+        let value: Value = match &val.data {
+            Data::Null => Value::Null,
+            Data::Bool(flag) => (*flag).into(),
+            Data::Number(number) => (*number).into(),
+            Data::Id(reference) => Value::Ref(reference.clone()),
+            Data::Unknown(gap) => self.unknown(gap, val.span),
+            Data::List(list) | Data::Set(list) => {
+                list.members.iter().map(|item| self.node(&val.member(item))).collect::<Vec<_>>().into()
+            }
+            Data::Object(object) => {
+                let mut map = Map::default();
+                for (key, member) in &object.members {
+                    let node = self.node(&val.member(member));
+                    let key_span = member.key_span.filter(|_| member.provenance != Provenance::External);
+                    map.insert(key, key_span.unwrap_or(node.span()), node);
+                }
+                map.into()
+            }
+            _ => val.text().map_or_else(|fault| self.unknown(&fault.into_gap(), val.span), Value::Text),
+        };
+        let mut node = Node::with(value, val.span, val.provenance);
+        // What has no literal to point at is shown where it is used.
+        if node.is_unknown() || val.provenance == Provenance::External {
+            node.origin.span = val.trail.last().copied().unwrap_or(val.span);
+        } else {
+            val.trail.iter().for_each(|span| node.origin.pass(*span));
+        }
+        node
+    }
+
+    fn unknown(&self, gap: &Gap, span: Span) -> Value {
+        const LONGEST: usize = 200;
+        let sources = self.evaluator.context.sources;
+        let written = || {
+            if sources.secrets_in(span.file).iter().any(|secret| span.contains(*secret) || secret.contains(span)) {
+                return "a sensitive value".to_owned();
+            }
+            let words: Vec<String> =
+                sources.file(span.file).slice(span).split_whitespace().take(LONGEST).map(str::to_owned).collect();
+            text::shorten(&secret::redact(&words.join(" ")), LONGEST).into_owned()
+        };
+        let source = gap.name.clone().unwrap_or_else(written);
+        Unknown { source, hint: gap.hint.as_deref().map(str::to_owned), lookup: gap.lookup.clone() }.into()
+    }
+
+    fn note(&mut self, span: Span, message: &str, help: &str) {
+        if self.noted.insert(span) {
+            let mut note = Finding::note(rule::NOT_ANALYSED, span, message).help(help);
+            note.project = Some(self.project.clone());
+            self.reading.findings.push(note);
+        }
+    }
+}
