@@ -7,6 +7,7 @@ mod analysis;
 mod check;
 mod cli;
 mod config;
+mod cost;
 mod error;
 mod model;
 mod policy;

@@ -1,9 +1,12 @@
 //! The command line: one file a command.
 
 mod check;
+mod cost;
+mod cost_args;
 mod explain;
 mod input;
 mod output;
+mod prices;
 mod resolve;
 
 use std::ffi::OsString;
@@ -31,6 +34,10 @@ enum Command {
     Check(check::Args),
     /// Show a rule's page, or list the rules
     Explain(explain::Args),
+    /// Estimate what each job and cluster costs, and what it would cost otherwise
+    Cost(Box<cost::Args>),
+    /// Show the price catalogue and its dates
+    Prices(prices::Args),
     /// Show what was read: each resource as its tool would send it
     Resolve(resolve::Args),
 }
@@ -73,6 +80,8 @@ fn dispatch(command: Command) -> Result<Outcome, Fatal> {
     match command {
         Command::Check(args) => check::run(&args),
         Command::Explain(args) => explain::run(&args),
+        Command::Cost(args) => cost::run(&args),
+        Command::Prices(args) => prices::run(&args),
         Command::Resolve(args) => resolve::run(&args),
     }
 }

@@ -7,9 +7,11 @@ use jiff::civil::Date;
 use serde::{Deserialize, Deserializer, de};
 
 use super::Patterns;
+use super::prices::Prices;
+use super::usage::Usage;
 use crate::error::Fatal;
 use crate::model::ClusterType;
-use crate::pricing::Cloud;
+use crate::pricing::{Cloud, Tier};
 use crate::source::SourceFile;
 use crate::text;
 
@@ -24,6 +26,10 @@ pub struct Config {
     #[serde(deserialize_with = "date")]
     pub as_of: Option<Date>,
     pub cloud: Option<Cloud>,
+    pub region: Option<String>,
+    pub tier: Option<Tier>,
+    pub usage: Usage,
+    pub prices: Prices,
     pub exclude: Patterns,
     pub policies: PolicyConfig,
 }
@@ -56,7 +62,7 @@ impl Config {
 }
 
 /// Turns serde's list of every valid name into the nearest one, where one is near.
-fn reword(message: &str) -> String {
+pub fn reword(message: &str) -> String {
     let message = message.trim().replace("unknown field", "unknown key").replace("unknown variant", "unknown value");
     let mut quoted = message.split('`').skip(1).step_by(2);
     let suggestion = quoted.next().and_then(|word| text::did_you_mean(word, quoted));

@@ -3,6 +3,9 @@
 mod file;
 mod locate;
 mod pattern;
+pub mod prices;
+pub mod quantity;
+pub mod usage;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -10,7 +13,7 @@ use std::sync::Arc;
 
 use jiff::civil::Date;
 
-pub use file::{Config, DefaultPolicy};
+pub use file::{Config, DefaultPolicy, reword};
 pub use pattern::Patterns;
 
 use crate::error::Fatal;

@@ -130,11 +130,6 @@ impl Market {
         Self { cloud, region: cloud.default_region().into(), tier: Tier::Premium }
     }
 
-    /// Whether the tables hold VM prices for the region.
-    pub fn is_listed(&self) -> bool {
-        VM_PRICES.row(&[self.cloud.name(), &self.region]).is_some()
-    }
-
     /// Government, China and Jio regions have prices of their own.
     fn is_commercial(&self) -> bool {
         !["gov", "usdod", "china", "cn-", "jio"].iter().any(|mark| self.region.contains(mark))

@@ -6,6 +6,7 @@ use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
 use super::NodeType;
+use super::table::VM_PRICES;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, ValueEnum, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -83,6 +84,18 @@ impl Cloud {
             name if ["-standard-", "-high"].iter().any(|shape| name.contains(shape)) => Some(Self::Gcp),
             _ => None,
         }
+    }
+
+    /// The cloud that the tables list a region under.
+    pub fn of_region(region: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|cloud| VM_PRICES.row(&[cloud.name(), region]).is_some())
+    }
+
+    /// The regions that have VM prices.
+    pub fn regions(self) -> Vec<&'static str> {
+        let mut regions: Vec<&str> = VM_PRICES.rows(&[self.name()]).map(|row| row.text(1)).collect();
+        regions.dedup();
+        regions
     }
 
     /// The cloud of a workspace's address.

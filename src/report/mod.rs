@@ -1,5 +1,6 @@
 //! Results as text: one file a format. Nothing here decides anything or does arithmetic on money.
 
+pub mod cost;
 mod excerpt;
 pub mod json;
 pub mod merge;

@@ -86,6 +86,14 @@ impl<T> Daily<T> {
     }
 }
 
+impl<T: PartialEq> PartialEq for Daily<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.days().eq(other.days())
+    }
+}
+
+impl<T: Eq> Eq for Daily<T> {}
+
 impl Fires {
     /// Fires every `numerator / denominator` seconds from the window's first instant, each rounded down to a second.
     pub fn evenly(window: Window, numerator: i64, denominator: i64) -> Self {

@@ -1,0 +1,127 @@
+//! The `[usage]` table: what a spec cannot say about how its compute is used.
+
+use std::collections::BTreeMap;
+use std::ops::Deref;
+
+use serde::Deserialize;
+
+use super::quantity::{Amount, Seconds, Share};
+use crate::model::Kind;
+use crate::pricing::{Cloud, Tier};
+
+/// A whole `[usage]` table, in which nothing is misplaced.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(try_from = "UsageTable")]
+pub struct Usage(pub UsageTable);
+
+/// Settings, and the narrower tables that beat them.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct UsageTable {
+    pub cloud: Option<Cloud>,
+    pub region: Option<String>,
+    pub tier: Option<Tier>,
+    pub duration: Option<Seconds>,
+    pub startup: Option<Seconds>,
+    pub utilization: Option<Share>,
+    pub runs_per_month: Option<Amount>,
+    pub idle: Option<Seconds>,
+    pub hours_per_month: Option<Amount>,
+    pub dbus_per_hour: Option<Amount>,
+    pub iterations: Option<Amount>,
+    pub size: Option<String>,
+
+    pub projects: Tables,
+    pub targets: Tables,
+    pub jobs: Tables,
+    pub clusters: Tables,
+    pub pipelines: Tables,
+    pub warehouses: Tables,
+    pub tasks: Tables,
+}
+
+pub type Tables = BTreeMap<String, UsageTable>;
+
+const RESOURCES: [&str; 4] = ["jobs", "clusters", "pipelines", "warehouses"];
+const HOURS_IN_LONGEST_MONTH: i64 = 744;
+
+impl UsageTable {
+    /// The tables for resources of a kind, by key.
+    pub fn of_kind(&self, kind: Kind) -> Option<&Tables> {
+        match kind {
+            Kind::Job => Some(&self.jobs),
+            Kind::Cluster => Some(&self.clusters),
+            Kind::Pipeline => Some(&self.pipelines),
+            Kind::Warehouse => Some(&self.warehouses),
+            Kind::Policy | Kind::Pool => None,
+        }
+    }
+
+    /// `group` is the name of the tables that this is one of.
+    fn check(&self, group: &str, path: &str) -> Result<(), String> {
+        let is_scope = matches!(group, "usage" | "projects" | "targets");
+        let misplaced = [
+            ("hours_per_month", self.hours_per_month.is_some() && matches!(group, "jobs" | "pipelines" | "tasks")),
+            ("runs_per_month", self.runs_per_month.is_some() && matches!(group, "clusters" | "warehouses" | "tasks")),
+            ("duration", self.duration.is_some() && matches!(group, "clusters" | "warehouses")),
+        ];
+        if let Some((name, _)) = misplaced.iter().find(|(_, is_misplaced)| *is_misplaced) {
+            return Err(format!("`{name}` does not apply to {group}, in [{path}]"));
+        }
+        if self.hours_per_month.is_some_and(|hours| hours.0 > HOURS_IN_LONGEST_MONTH.into()) {
+            return Err(format!("`hours_per_month` in [{path}] is more than a month has"));
+        }
+        if self.iterations.is_some_and(|iterations| !iterations.0.is_integer()) {
+            return Err(format!("`iterations` in [{path}] must be a whole number"));
+        }
+        let resources = RESOURCES.into_iter().zip([&self.jobs, &self.clusters, &self.pipelines, &self.warehouses]);
+        let nested = resources.map(|(name, tables)| (name, tables, is_scope)).chain([
+            ("projects", &self.projects, group == "usage"),
+            ("targets", &self.targets, matches!(group, "usage" | "projects")),
+            ("tasks", &self.tasks, group == "jobs"),
+        ]);
+        for (name, tables, belongs) in nested {
+            if !belongs && !tables.is_empty() {
+                return Err(format!("[{path}] cannot hold `{name}`"));
+            }
+            tables.iter().try_for_each(|(key, table)| table.check(name, &format!("{path}.{name}.{key}")))?;
+        }
+        Ok(())
+    }
+}
+
+impl TryFrom<UsageTable> for Usage {
+    type Error = String;
+
+    fn try_from(table: UsageTable) -> Result<Self, String> {
+        table.check("usage", "usage").map(|()| Self(table))
+    }
+}
+
+impl Deref for Usage {
+    type Target = UsageTable;
+
+    fn deref(&self) -> &UsageTable {
+        &self.0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn refusal(text: &str) -> String {
+        toml::from_str::<Usage>(text).unwrap_err().message().to_owned()
+    }
+
+    #[test]
+    fn refuses_what_would_have_no_effect() {
+        assert_eq!(
+            refusal("jobs.a.hours_per_month = 1"),
+            "`hours_per_month` does not apply to jobs, in [usage.jobs.a]"
+        );
+        assert_eq!(refusal("tasks.a.duration = '1h'"), "[usage] cannot hold `tasks`");
+        assert_eq!(refusal("duration = 30"), "`30` is not a duration such as 45s, 20m or 1h30m");
+        assert!(refusal("jobs.a.durations = '1h'").starts_with("unknown field `durations`"));
+    }
+}

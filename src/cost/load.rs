@@ -1,0 +1,251 @@
+//! When compute is in demand over a year, and how long that keeps it up.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use crate::schedule::{DAY, Daily, Fires, Window};
+
+/// Each day's changes of demand, as the second and the new level. A day starts at level 0.
+pub(super) type Load = Arc<Daily<(i64, i64)>>;
+
+/// A demand for `level` things, in seconds from the start of a run.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) struct Demand {
+    pub from: i64,
+    pub to: i64,
+    pub level: i64,
+}
+
+/// How demands that overlap combine.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Overlap {
+    /// One cluster serves them all.
+    Shares,
+    /// Each needs VMs of its own.
+    Adds,
+}
+
+/// Seconds times level, and how much had to be started.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(super) struct Metered {
+    pub busy: i64,
+    pub idle: i64,
+    pub starts: i64,
+}
+
+/// The load of `demands` repeated at each of `starts`, clipped to the year.
+pub(super) fn repeat(starts: &Fires, demands: &[Demand], overlap: Overlap, year: Window) -> Load {
+    let load = starts.scan(Vec::new(), |pending: &mut Vec<(i64, i64)>, starts| {
+        for start in starts {
+            let edges = demands.iter().flat_map(|demand| [(demand.from, demand.level), (demand.to, -demand.level)]);
+            pending
+                .extend(edges.map(|(time, change)| (start + time, change)).filter(|(time, _)| *time < year.seconds()));
+        }
+        pending.sort_unstable();
+        let later = pending.split_off(pending.partition_point(|(time, _)| *time < DAY));
+        let (mut steps, mut level) = (Vec::new(), 0);
+        for &(time, change) in pending.iter() {
+            level += change;
+            step(&mut steps, time, overlap.limit(level));
+        }
+        let carried = (level != 0).then_some((0, level));
+        *pending = carried.into_iter().chain(later.into_iter().map(|(time, change)| (time - DAY, change))).collect();
+        steps
+    });
+    Arc::new(load)
+}
+
+/// A demand for `level` all year.
+pub(super) fn constant(level: i64, year: Window) -> Load {
+    Arc::new(Daily::from_keys(year.day_starts().map(|_| ()), |()| {
+        (level > 0).then_some((0, level)).into_iter().collect()
+    }))
+}
+
+pub(super) fn merge(ours: Load, theirs: Load, overlap: Overlap) -> Load {
+    if overlap == Overlap::Shares && Arc::ptr_eq(&ours, &theirs) {
+        return ours;
+    }
+    Arc::new(ours.zip_with(&theirs, |ours, theirs| {
+        let (mut steps, mut ours, mut theirs) = (Vec::new(), ours.iter().peekable(), theirs.iter().peekable());
+        let mut levels = (0, 0);
+        while let Some(time) = [ours.peek(), theirs.peek()].into_iter().flatten().map(|(time, _)| *time).min() {
+            levels.0 = ours.next_if(|step| step.0 == time).map_or(levels.0, |step| step.1);
+            levels.1 = theirs.next_if(|step| step.0 == time).map_or(levels.1, |step| step.1);
+            step(&mut steps, time, overlap.limit(levels.0 + levels.1));
+        }
+        steps
+    }))
+}
+
+/// Adds a change of level, keeping one step for an instant and none that changes nothing.
+fn step(steps: &mut Vec<(i64, i64)>, time: i64, level: i64) {
+    steps.pop_if(|last| last.0 == time);
+    if steps.last().map_or(0, |last| last.1) != level {
+        steps.push((time, level));
+    }
+}
+
+impl Overlap {
+    pub fn limit(self, level: i64) -> i64 {
+        if self == Self::Shares { level.min(1) } else { level }
+    }
+}
+
+/// What a load uses in its year, if whatever falls out of demand idles until it is wanted again or `timeout` has passed.
+pub(super) fn meter(load: &Load, timeout: i64) -> Metered {
+    let days = load.scan(Meter::default(), |meter, steps| {
+        let owed = meter.idle_to_come();
+        let mut used = meter.follow(steps, DAY, timeout);
+        meter.start_next_day();
+        used.idle += owed - meter.idle_to_come();
+        vec![used]
+    });
+    days.days().flatten().fold(Metered::default(), |sum, day| Metered {
+        busy: sum.busy.saturating_add(day.busy),
+        idle: sum.idle.saturating_add(day.idle),
+        starts: sum.starts + day.starts,
+    })
+}
+
+/// The same for one run on stopped compute, with its idle tail. `demands` are in order and do not overlap.
+pub(super) fn meter_once(demands: &[Demand], timeout: i64) -> Metered {
+    let steps: Vec<_> = demands.iter().flat_map(|demand| [(demand.from, demand.level), (demand.to, 0)]).collect();
+    Meter::default().follow(&steps, demands.last().map_or(0, |last| last.to), timeout)
+}
+
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+struct Meter {
+    level: i64,
+    /// What is idle, as when it will stop and how much, the latest last.
+    spare: VecDeque<(i64, i64)>,
+}
+
+impl Meter {
+    /// Idle time is charged whole when it begins, and given back on reuse.
+    fn follow(&mut self, steps: &[(i64, i64)], end: i64, timeout: i64) -> Metered {
+        let at_midnight = steps.first().is_none_or(|first| first.0 > 0).then_some((0, 0));
+        let (mut used, mut now) = (Metered::default(), 0);
+        for (time, level) in at_midnight.into_iter().chain(steps.iter().copied()) {
+            used.busy += self.level * (time - now);
+            now = time;
+            if level < self.level {
+                used.idle += (self.level - level) * timeout;
+                self.spare.push_back((now + timeout, self.level - level));
+            } else {
+                self.acquire(level - self.level, now, &mut used);
+            }
+            self.level = level;
+        }
+        used.busy += self.level * (end - now);
+        used
+    }
+
+    fn acquire(&mut self, mut wanted: i64, now: i64, used: &mut Metered) {
+        while wanted > 0
+            && let Some((stops, spare)) = self.spare.back_mut().filter(|(stops, _)| *stops >= now)
+        {
+            let reused = wanted.min(*spare);
+            used.idle -= reused * (*stops - now);
+            (wanted, *spare) = (wanted - reused, *spare - reused);
+            self.spare.pop_back_if(|(_, spare)| *spare == 0);
+        }
+        used.starts += wanted;
+    }
+
+    fn start_next_day(&mut self) {
+        self.spare.retain_mut(|(stops, _)| {
+            *stops -= DAY;
+            *stops >= 0
+        });
+    }
+
+    fn idle_to_come(&self) -> i64 {
+        self.spare.iter().map(|(stops, spare)| stops * spare).sum()
+    }
+}
+
+/// The loads of many users of one cluster or pool, merged in pairs so that leaving a few out takes only a few merges.
+#[derive(Debug)]
+pub(super) struct LoadTree {
+    overlap: Overlap,
+    /// The loads themselves, then each pair merged, and so on up to one.
+    levels: Vec<Vec<Load>>,
+}
+
+impl LoadTree {
+    pub fn new(loads: Vec<Load>, overlap: Overlap) -> Self {
+        let mut levels = vec![loads];
+        while let Some(below) = levels.last().filter(|below| below.len() > 1) {
+            levels.push(below.chunks(2).filter_map(|pair| merge_all(pair.iter().cloned(), overlap)).collect());
+        }
+        Self { overlap, levels }
+    }
+
+    /// All loads but those at the positions `left_out`.
+    pub fn without(&self, left_out: &[usize]) -> Option<Load> {
+        self.branch(left_out, self.levels.len() - 1, 0)
+    }
+
+    fn branch(&self, left_out: &[usize], level: usize, index: usize) -> Option<Load> {
+        let whole = self.levels[level].get(index)?;
+        if !left_out.iter().any(|position| position >> level == index) {
+            return Some(whole.clone());
+        }
+        let below = level.checked_sub(1)?;
+        merge_all([0, 1].into_iter().filter_map(|half| self.branch(left_out, below, 2 * index + half)), self.overlap)
+    }
+}
+
+pub(super) fn merge_all(loads: impl Iterator<Item = Load>, overlap: Overlap) -> Option<Load> {
+    loads.reduce(|ours, theirs| merge(ours, theirs, overlap))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    const DAYS: Window = Window { start: 0, end: 6 * DAY };
+    const TICK: i64 = 1800;
+
+    /// The same answer from a list of every half hour's demand.
+    fn by_brute_force(jobs: &[(i64, Demand)], overlap: Overlap, timeout: i64) -> Metered {
+        let demand_at = |tick: i64| {
+            let runs =
+                jobs.iter().flat_map(|&(every, demand)| (0..=tick / every).map(move |run| (run * every, demand)));
+            let active = runs.filter(|(start, demand)| (demand.from..demand.to).contains(&((tick - start) * TICK)));
+            overlap.limit(active.map(|(_, demand)| demand.level).sum())
+        };
+        let levels: Vec<i64> = (0..DAYS.end / TICK).map(demand_at).collect();
+        let most = |from: usize, to: usize| levels[from..to].iter().copied().max().unwrap_or(0);
+        let mut used = Metered::default();
+        for (tick, &level) in levels.iter().enumerate() {
+            used.busy += level * TICK;
+            used.idle += (most(tick.saturating_sub(timeout as usize), tick + 1) - level) * TICK;
+            used.starts += (level - most(tick.saturating_sub(timeout as usize + 1), tick)).max(0);
+        }
+        used
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+        #[test]
+        fn metering_by_patterns_equals_metering_every_instant(
+            jobs in prop::collection::vec((3..70i64, 0..60i64, 1..55i64, 1..4i64), 2..6),
+            timeout in 0..60i64,
+            overlap in prop::sample::select(vec![Overlap::Shares, Overlap::Adds]),
+        ) {
+            let demand = |(every, from, length, level)| (every, Demand { from: from * TICK, to: (from + length) * TICK, level });
+            let jobs: Vec<(i64, Demand)> = jobs.into_iter().map(demand).collect();
+            let loads = jobs.iter().map(|&(every, demand)| repeat(&Fires::evenly(DAYS, every * TICK, 1), &[demand], overlap, DAYS));
+            let tree = LoadTree::new(loads.collect(), overlap);
+            for left_out in [&[][..], &[0]] {
+                let load = tree.without(left_out).unwrap();
+                prop_assert_eq!(meter(&load, timeout * TICK), by_brute_force(&jobs[left_out.len()..], overlap, timeout));
+            }
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! A node of a cluster, pool or warehouse: its type, how its VM is bought, and what that costs.
+
+use rust_decimal::Decimal;
+
+use super::amount::Case;
+use super::notes::{Notes, Source, Unpriced};
+use super::rates::{Charge, Price, Unit};
+use super::settings::Settings;
+use crate::model::{Field, Node, Resource};
+use crate::pricing::{Cloud, Market, NodeType};
+
+/// The prices of a VM as it is bought.
+#[derive(Debug, Clone)]
+pub(super) struct Vm {
+    node_type: String,
+    /// In the low and expected cases.
+    usual: Offer,
+    /// In the high case.
+    dearest: Offer,
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Offer {
+    terms: &'static str,
+    price: Price,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Availability {
+    OnDemand,
+    Spot,
+    SpotWithFallback,
+}
+
+impl Vm {
+    pub fn new(
+        node_type: &str,
+        availability: Availability,
+        market: &Market,
+        settings: &Settings,
+        notes: &mut Notes,
+    ) -> Result<Self, Unpriced> {
+        let mut offer = |is_spot: bool| {
+            let (terms, key, quote) = match is_spot {
+                true => ("spot", "spot", settings.catalogue.spot(market, node_type)),
+                false => ("on demand", "on_demand", settings.catalogue.on_demand(market, node_type)),
+            };
+            let quote = quote.ok_or_else(|| {
+                Unpriced::because(format!("{node_type} has no {terms} price on {}", market.cloud))
+                    .set(format!("prices.node_types.\"{node_type}\".{key}"))
+            })?;
+            Ok(Offer { terms, price: Price::vm(&quote, &format!("{node_type} {terms}"), settings, notes) })
+        };
+        let usual = offer(availability != Availability::OnDemand)?;
+        let dearest = if availability == Availability::SpotWithFallback { offer(false)? } else { usual };
+        Ok(Self { node_type: node_type.into(), usual, dearest })
+    }
+
+    pub fn charge(&self, part: &'static str, count: Decimal, case: Case) -> Charge {
+        let Offer { terms, price } = if case == Case::High { self.dearest } else { self.usual };
+        Charge {
+            part,
+            item: format!("{} {terms}", self.node_type),
+            count,
+            rate: Decimal::ONE,
+            unit: Unit::VmHour,
+            price,
+        }
+    }
+}
+
+impl Availability {
+    pub fn of_cluster(spec: &Node, cloud: Cloud, notes: &mut Notes) -> Result<Self, Unpriced> {
+        let default = if cloud == Cloud::Aws { Self::SpotWithFallback } else { Self::OnDemand };
+        let path = format!("{}.availability", cloud.attributes_key());
+        Self::read(spec, &path, default, notes).map_err(|unpriced| unpriced.set(format!("--set {path}=VALUE")))
+    }
+
+    pub fn of_pool(spec: &Node, cloud: Cloud, notes: &mut Notes) -> Result<Self, Unpriced> {
+        match cloud {
+            Cloud::Aws => Self::read(spec, "aws_attributes.availability", Self::Spot, notes),
+            Cloud::Azure => Self::read(spec, "azure_attributes.availability", Self::OnDemand, notes),
+            Cloud::Gcp => Self::read(spec, "gcp_attributes.gcp_availability", Self::OnDemand, notes),
+        }
+    }
+
+    fn read(spec: &Node, path: &str, default: Self, notes: &mut Notes) -> Result<Self, Unpriced> {
+        match spec.field(path).str().and_then(Self::parse) {
+            Field::Known(availability) => Ok(availability),
+            Field::Unknown => Err(Unpriced::unknown(spec, path)),
+            Field::Absent => {
+                notes.assume("availability", Source::Default.gives(default.describe()));
+                Ok(default)
+            }
+        }
+    }
+
+    fn parse(text: &str) -> Option<Self> {
+        match text.to_ascii_uppercase().trim_end_matches("_AZURE").trim_end_matches("_GCP") {
+            "ON_DEMAND" => Some(Self::OnDemand),
+            "SPOT" | "PREEMPTIBLE" => Some(Self::Spot),
+            "SPOT_WITH_FALLBACK" | "PREEMPTIBLE_WITH_FALLBACK" => Some(Self::SpotWithFallback),
+            _ => None,
+        }
+    }
+
+    fn describe(self) -> &'static str {
+        match self {
+            Self::OnDemand => "on demand",
+            Self::Spot => "spot",
+            Self::SpotWithFallback => "spot with fallback",
+        }
+    }
+}
+
+/// The cloud that a cluster's or pool's own spec points to.
+pub(super) fn cloud_of_spec(spec: &Node) -> Option<Cloud> {
+    let by_type = |key| Cloud::of_node_type(spec.get(key)?.as_str()?);
+    let mut by_attributes = Cloud::ALL.into_iter().filter(|cloud| spec.has(cloud.attributes_key()));
+    by_type("node_type_id")
+        .or_else(|| by_type("driver_node_type_id"))
+        .or_else(|| by_attributes.next().filter(|_| by_attributes.next().is_none()))
+}
+
+/// The cloud that any of a resource's clusters points to.
+pub(super) fn cloud_of_resource(resource: &Resource) -> Option<Cloud> {
+    resource.clusters().iter().find_map(|cluster| cloud_of_spec(cluster.spec))
+}
+
+/// Why a node type has no DBU rate.
+pub(super) fn unlisted(node_type: &str) -> Unpriced {
+    let hint = NodeType::nearest(node_type).filter(|name| !name.eq_ignore_ascii_case(node_type));
+    let unpriced = Unpriced::because(format!("the catalogue has no DBU rate for {node_type}"))
+        .set(format!("prices.node_types.\"{node_type}\".dbu_per_hour"));
+    Unpriced { hint: hint.map(|name| format!("the nearest listed type is {name}")), ..unpriced }
+}

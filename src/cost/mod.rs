@@ -1,0 +1,175 @@
+//! What jobs, pipelines, clusters, warehouses and pools cost: list price times stated assumptions.
+//!
+//! A spec becomes a `Plan` of steps on `Venue`s; a plan gives a `Run`; a run and a trigger give a year's `Work`; and
+//! works give the bills of the clusters and pools that they share. A `World` is the project with some of these replaced.
+
+mod alternatives;
+mod amount;
+mod bill;
+mod calendar;
+mod estimate;
+mod input;
+mod job;
+mod load;
+mod machine;
+mod notes;
+mod plan;
+mod pool;
+mod price_list;
+mod project;
+mod rates;
+mod report;
+mod run;
+mod set;
+mod settings;
+mod shape;
+mod timeline;
+mod trigger;
+mod venue;
+mod warehouse;
+mod work;
+mod workflow;
+mod world;
+
+use std::ops::Deref;
+use std::sync::{Arc, OnceLock};
+
+use rayon::prelude::*;
+use rust_decimal::Decimal;
+
+pub use alternatives::{Alternative, BreakEven, Change};
+pub use amount::{Cases, Cost, Split, round};
+pub use bill::Figures;
+pub use estimate::{Basis, Estimate, Pace};
+pub use notes::{Assumption, Source, Sourced, Unpriced};
+pub use price_list::{NodePrices, PriceList};
+pub use rates::{Component, Phase, Unit};
+pub use report::{Report, Total};
+pub use set::Set;
+pub use settings::Settings;
+pub use timeline::{Activity, Lane, Period, TaskSpan, Timeline};
+pub use venue::Compute;
+pub use workflow::{Layout, WorkflowEstimate, WorkflowOption};
+
+use crate::analysis::Analysis;
+use crate::model::{Kind, Resource};
+use amount::Case;
+use input::Input;
+use notes::Notes;
+use plan::Plan;
+use pool::Pool;
+use project::{Host, Project};
+use world::{HostBills, World};
+
+/// A project, priced. `A` is `&Analysis`, or an `Arc` of one for a server.
+///
+/// Making it reads every spec once. After that, an estimate or a what-if works out only the resource and what it shares.
+pub struct Costing<A> {
+    analysis: A,
+    settings: Settings,
+    project: Project,
+    bills: HostBills,
+}
+
+/// One resource priced on changed specs or settings.
+#[derive(Debug, Clone)]
+pub struct WhatIf {
+    /// Its alternatives are to the changed resource.
+    pub estimate: Estimate,
+    /// In the sum of all totals.
+    pub change_per_month: Option<Decimal>,
+}
+
+impl<A: Deref<Target = Analysis> + Sync> Costing<A> {
+    pub fn new(analysis: A, settings: Settings) -> Self {
+        let project = Project::new(Input::new(&analysis, &settings, &[]));
+        let bills = project.hosts.keys().map(|host| (*host, OnceLock::new())).collect();
+        Self { analysis, settings, project, bills }
+    }
+
+    pub fn analysis(&self) -> &Analysis {
+        &self.analysis
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// Every selected resource with its alternatives and break-evens, the totals, and the workflows.
+    pub fn report(&self) -> Report {
+        let (world, resources) = (self.world(), self.analysis.inventory.resources());
+        let estimates =
+            self.each_selected(|position, resource| Some(world.compare(world.estimate(position, resource)?, resource)));
+        let workflows =
+            self.project.workflows.par_iter().filter(|found| found.jobs.iter().any(|job| resources[*job].selected));
+        Report::new(estimates, workflows.filter_map(|workflow| world.workflow_estimate(workflow, resources)).collect())
+    }
+
+    /// The same for some resources of the inventory, with totals of those alone.
+    pub fn report_on(&self, resources: &[&Resource]) -> Report {
+        Report::new(resources.iter().filter_map(|resource| self.estimate(resource)).collect(), Vec::new())
+    }
+
+    /// The figures and totals alone, which is several times quicker. For budgets and differences.
+    pub fn summary(&self) -> Report {
+        let world = self.world();
+        Report::new(self.each_selected(|position, resource| world.estimate(position, resource)), Vec::new())
+    }
+
+    /// One resource of the inventory, with its alternatives and break-evens. `None` for a policy.
+    pub fn estimate(&self, resource: &Resource) -> Option<Estimate> {
+        let world = self.world();
+        Some(world.compare(world.estimate(self.analysis.inventory.position(resource)?, resource)?, resource))
+    }
+
+    /// The resource at `position`, and the clusters, warehouses and pools that it uses, priced again under `settings`.
+    ///
+    /// `changed` holds changed copies of any of those, by position. Other jobs on a shared cluster stay as they are.
+    pub fn what_if(&self, position: usize, changed: &[(usize, Resource)], settings: &Settings) -> Option<WhatIf> {
+        // The other jobs' loads are those of one year.
+        let settings = &Settings { as_of: self.settings.as_of, ..settings.clone() };
+        let input = Input::new(&self.analysis, settings, changed);
+        self.analysis.inventory.resources().get(position)?;
+        let resource = input.resource(position);
+        let plan = self.project.works.get(&position).map(|work| {
+            let mut plan = Plan::read(input, resource);
+            self.project.cut_circles(position, &mut plan);
+            work.plan.workflow.and_then(|workflow| plan.join_workflow(workflow, input, resource));
+            plan
+        });
+        let (before, mut after) = (self.world(), World::unchanged(&self.project, settings, &self.bills));
+        let hosts =
+            plan.iter().flat_map(Plan::hosts).chain([position]).filter(|id| self.project.hosts.contains_key(id));
+        after.hosts = hosts.map(|host| (host, Host::read(input, host))).collect();
+        let venues =
+            plan.iter().flat_map(|plan| after.venues(plan)).chain(after.hosts.values().map(|host| host.venue.clone()));
+        let drawn = venues.filter_map(|venue| venue.shape.clone()).flat_map(|shape| shape.draws(Case::High));
+        let pools = drawn.map(|(pool, _)| pool).chain((resource.kind == Kind::Pool).then_some(position));
+        after.pools = pools.map(|pool| (pool, Arc::new(Pool::read(input.resource(pool), settings)))).collect();
+        let after = after.with_plans(plan.map(|plan| (position, plan)));
+        let estimate = after.compare(after.estimate(position, resource)?, resource);
+        let had_month = before.estimate(position, resource)?.figures.per_month;
+        Some(WhatIf {
+            change_per_month: had_month.and(estimate.figures.per_month).map(|_| before.change_to(&after)),
+            estimate,
+        })
+    }
+
+    /// How many times dearer a job's DBUs are on an all-purpose cluster, for when that cluster is unknown.
+    pub fn all_purpose_ratio(&self, job: &Resource) -> Option<Decimal> {
+        let market = self.settings.scope(job).market(machine::cloud_of_resource(job), &mut Notes::default());
+        self.settings.catalogue.all_purpose_ratio(&market)
+    }
+
+    fn world(&self) -> World<'_> {
+        World::unchanged(&self.project, &self.settings, &self.bills)
+    }
+
+    fn each_selected(&self, estimate: impl Fn(usize, &Resource) -> Option<Estimate> + Sync) -> Vec<Estimate> {
+        let resources = self.analysis.inventory.resources().par_iter().enumerate();
+        resources
+            .filter(|(_, resource)| resource.selected)
+            .filter_map(|(id, resource)| estimate(id, resource))
+            .collect()
+    }
+}

@@ -1,0 +1,196 @@
+//! Every plan, cluster and pool as written, worked out once.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rust_decimal::Decimal;
+use rustc_hash::FxHashMap;
+
+use super::amount::{CASES, Cases};
+use super::calendar::Calendar;
+use super::input::Input;
+use super::load::{Load, LoadTree, Overlap};
+use super::notes::{Sourced, Unpriced};
+use super::plan::{Place, Plan};
+use super::pool::Pool;
+use super::run::Run;
+use super::venue::Venue;
+use super::work::{Runs, Visit, Work, Year};
+use super::workflow::{self, Workflow};
+use crate::config::quantity::Amount;
+use crate::model::Kind;
+
+/// Plans that call each other in a circle, and those that call them, are this deep.
+const IN_A_CIRCLE: usize = usize::MAX - 1;
+
+/// Keys are positions in the inventory. Workflows are numbered after the last resource.
+#[derive(Default)]
+pub(super) struct Project {
+    pub works: FxHashMap<usize, Arc<Work>>,
+    pub hosts: FxHashMap<usize, Host>,
+    pub pools: FxHashMap<usize, Arc<Pool>>,
+    pub workflows: Vec<Workflow>,
+    pub callers: FxHashMap<usize, Vec<usize>>,
+    /// A plan is deeper than any that it calls.
+    pub depths: FxHashMap<usize, usize>,
+    /// For each host and pool.
+    pub users: FxHashMap<usize, Users>,
+    pub calendar: Calendar,
+}
+
+/// An all-purpose cluster or a warehouse.
+#[derive(Clone)]
+pub(super) struct Host {
+    pub venue: Arc<Venue>,
+    /// The least hours that it is up in a month.
+    pub floor: Option<Sourced<Amount>>,
+}
+
+/// The works with a known number of runs that use one host or pool.
+pub(super) struct Users {
+    /// In order, as the loads are in `trees`.
+    pub ids: Vec<usize>,
+    pub trees: Cases<Arc<LoadTree>>,
+    pub weights: Cases<Decimal>,
+    pub continuous: Vec<usize>,
+}
+
+impl Project {
+    pub fn new(input: Input) -> Self {
+        let of_kinds = |kinds: &'static [Kind]| {
+            input.inventory.resources().par_iter().enumerate().filter(|(_, resource)| kinds.contains(&resource.kind))
+        };
+        let mut plans: FxHashMap<usize, Plan> =
+            of_kinds(&[Kind::Job, Kind::Pipeline]).map(|(id, resource)| (id, Plan::read(input, resource))).collect();
+        let mut project = Self {
+            hosts: of_kinds(&[Kind::Cluster, Kind::Warehouse]).map(|(id, _)| (id, Host::read(input, id))).collect(),
+            pools: of_kinds(&[Kind::Pool]).map(|(id, pool)| (id, Arc::new(Pool::read(pool, input.settings)))).collect(),
+            depths: depths(&plans),
+            ..Self::default()
+        };
+        plans.iter_mut().for_each(|(id, plan)| project.cut_circles(*id, plan));
+        project.workflows = workflow::gather(input, &mut plans);
+        project.depths.extend(project.workflows.iter().map(|workflow| (workflow.id, usize::MAX)));
+        project.callers = callers(&plans);
+        project.works = project.settle(plans, input.settings.as_of.year());
+        project.users = project.gather_users();
+        project
+    }
+
+    /// Drops the calls that would never end, and says so.
+    pub fn cut_circles(&self, id: usize, plan: &mut Plan) {
+        let is_circular = |callee: usize| self.depths[&callee] >= self.depths[&id];
+        if !plan.callees().any(is_circular) {
+            return;
+        }
+        for step in Arc::make_mut(&mut plan.steps).iter_mut().filter(|step| step.calls.is_some_and(is_circular)) {
+            step.calls = None;
+            let unpriced = Unpriced::because("it leads to jobs that run each other in a circle");
+            Arc::make_mut(&mut plan.notes).unpriced.push(unpriced.about(format!("task {}", step.key)));
+        }
+    }
+
+    /// A run's length needs its callees' first, and a count of runs its callers'.
+    fn settle(&self, plans: FxHashMap<usize, Plan>, year: i16) -> FxHashMap<usize, Arc<Work>> {
+        let with_venues = |(id, plan): (usize, Plan)| {
+            let venues = plan.venues(|host| self.hosts[&host].venue.clone());
+            (id, Arc::new(plan), venues)
+        };
+        let mut plans: Vec<_> = plans.into_iter().map(with_venues).collect();
+        plans.sort_by_key(|(id, ..)| self.depths[id]);
+        let levels: Vec<_> = plans.chunk_by(|a, b| self.depths[&a.0] == self.depths[&b.0]).collect();
+        let mut runs = FxHashMap::<usize, Arc<Run>>::default();
+        for level in &levels {
+            let run = |plan: &Plan, venues| Arc::new(Run::new(&plan.steps, venues, &|callee| runs[&callee].clone()));
+            let done: Vec<_> = level.par_iter().map(|(id, plan, venues)| (*id, run(plan, venues))).collect();
+            runs.extend(done);
+        }
+        let year = Year { number: year, calendar: &self.calendar };
+        let mut works = FxHashMap::<usize, Arc<Work>>::default();
+        for level in levels.iter().rev() {
+            let done: Vec<_> = (level.par_iter())
+                .map(|(id, plan, venues)| {
+                    let callers = self.callers.get(id).into_iter().flatten();
+                    let callers: Vec<_> = callers.map(|caller| (*caller, &*works[caller])).collect();
+                    (*id, Arc::new(Work::new(*id, plan.clone(), runs[id].clone(), venues, &callers, year)))
+                })
+                .collect();
+            works.extend(done);
+        }
+        works
+    }
+
+    fn gather_users(&self) -> FxHashMap<usize, Users> {
+        let mut ids: Vec<usize> = self.works.keys().copied().collect();
+        ids.sort_unstable();
+        let mut visits = FxHashMap::<usize, Vec<(usize, &Visit)>>::default();
+        let mut draws = FxHashMap::<usize, Vec<(usize, Load)>>::default();
+        for id in ids {
+            let work = &self.works[&id];
+            for visit in &work.visits {
+                if let Place::Host(host) = work.plan.places[visit.place] {
+                    visits.entry(host).or_default().push((id, visit));
+                }
+            }
+            work.draws.iter().for_each(|(pool, load)| draws.entry(*pool).or_default().push((id, load.clone())));
+        }
+        let of_hosts = visits.into_par_iter().map(|(host, visits)| {
+            let loads =
+                CASES.map(|case| visits.iter().map(|(_, visit)| visit.loads.get(case).clone()).collect::<Vec<_>>());
+            let weights = |case| visits.iter().map(move |(_, visit)| *visit.weights.get(case));
+            let ids: Vec<usize> = visits.iter().map(|(id, _)| *id).collect();
+            let users = Users {
+                trees: loads.map_distinct(|loads| Arc::new(LoadTree::new(loads.clone(), Overlap::Shares))),
+                weights: CASES.map(|case| weights(case).fold(Decimal::ZERO, Decimal::saturating_add)),
+                continuous: ids.iter().copied().filter(|id| self.works[id].runs == Runs::Continuous).collect(),
+                ids,
+            };
+            (host, users)
+        });
+        let of_pools = draws.into_par_iter().map(|(pool, draws)| {
+            let (ids, loads) = draws.into_iter().unzip();
+            let trees = Cases::same(Arc::new(LoadTree::new(loads, Overlap::Adds)));
+            (pool, Users { ids, trees, weights: Cases::default(), continuous: Vec::new() })
+        });
+        of_hosts.chain(of_pools).collect()
+    }
+}
+
+impl Host {
+    pub fn read(input: Input, position: usize) -> Self {
+        let resource = input.resource(position);
+        let venue = match resource.kind {
+            Kind::Warehouse => Venue::warehouse(resource, input.settings),
+            _ => Venue::all_purpose(input, resource),
+        };
+        Self { venue: Arc::new(venue), floor: input.settings.scope(resource).get(|table| table.hours_per_month) }
+    }
+}
+
+fn callers(plans: &FxHashMap<usize, Plan>) -> FxHashMap<usize, Vec<usize>> {
+    let mut calls: Vec<(usize, usize)> =
+        plans.iter().flat_map(|(id, plan)| plan.callees().map(|callee| (callee, *id))).collect();
+    calls.sort_unstable();
+    calls.dedup();
+    calls.chunk_by(|a, b| a.0 == b.0).map(|calls| (calls[0].0, calls.iter().map(|call| call.1).collect())).collect()
+}
+
+fn depths(plans: &FxHashMap<usize, Plan>) -> FxHashMap<usize, usize> {
+    let callers = callers(plans);
+    let mut callees_left = FxHashMap::<usize, usize>::default();
+    callers.values().flatten().for_each(|caller| *callees_left.entry(*caller).or_default() += 1);
+    let mut depths: FxHashMap<usize, usize> = plans.keys().map(|id| (*id, IN_A_CIRCLE)).collect();
+    let mut level: Vec<usize> = plans.keys().copied().filter(|id| !callees_left.contains_key(id)).collect();
+    let mut depth = 0;
+    while !level.is_empty() {
+        depths.extend(level.iter().map(|id| (*id, depth)));
+        let mut is_last_callee = |caller: &usize| {
+            let left = callees_left.entry(*caller).or_default();
+            *left -= 1;
+            *left == 0
+        };
+        level = level.iter().filter_map(|id| callers.get(id)).flatten().copied().filter(&mut is_last_callee).collect();
+        depth += 1;
+    }
+    depths
+}

@@ -1,0 +1,249 @@
+//! What an hour of some compute costs, line by line. Every dollar of an estimate is multiplied out here.
+
+use jiff::civil::Date;
+use rust_decimal::Decimal;
+
+use super::amount::{Cases, Cost};
+use super::notes::{Notes, Source, Sourced};
+use super::settings::Settings;
+use crate::config::quantity::Share;
+use crate::pricing::Quote;
+
+const HOUR: Decimal = Decimal::from_parts(3600, 0, 0, false, 0);
+const DAYS_UNTIL_OLD: i64 = 365;
+
+#[derive(Debug, Clone)]
+pub(super) struct Rates {
+    busy: Cases<Hourly>,
+    idle: Cases<Hourly>,
+    /// The lines of the expected case.
+    busy_charges: Vec<Charge>,
+    idle_charges: Vec<Charge>,
+}
+
+/// `count` things that each use `rate` units an hour.
+#[derive(Debug, Clone)]
+pub(super) struct Charge {
+    /// "driver", "workers".
+    pub part: &'static str,
+    /// "i3.xlarge on demand", "jobs".
+    pub item: String,
+    pub count: Decimal,
+    pub rate: Decimal,
+    pub unit: Unit,
+    pub price: Price,
+}
+
+/// Dollars for a unit, after any discount.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Price {
+    pub dollars: Decimal,
+    as_of: Option<Date>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Unit {
+    Dbu,
+    VmHour,
+    GpuHour,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Phase {
+    Starting,
+    Busy,
+    Idle,
+}
+
+/// Seconds in each phase.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct Uptime {
+    pub starting: Decimal,
+    pub busy: Decimal,
+    pub idle: Decimal,
+}
+
+/// One line of a bill: `count × rate × hours = quantity`, and `quantity × price = amount`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Component {
+    /// The cluster or task.
+    pub subject: String,
+    /// "driver", "workers", or nothing.
+    pub part: &'static str,
+    /// The SKU, or the node type and how it is bought.
+    pub item: String,
+    pub phase: Phase,
+    pub count: Decimal,
+    pub rate: Decimal,
+    pub hours: Decimal,
+    pub quantity: Decimal,
+    pub unit: Unit,
+    pub price: Decimal,
+    pub price_as_of: Option<Date>,
+    pub amount: Decimal,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+struct Hourly {
+    dbus: Decimal,
+    dbu_cost: Decimal,
+    vm_cost: Decimal,
+}
+
+impl Rates {
+    pub fn new(busy: Cases<Vec<Charge>>, idle: Cases<Vec<Charge>>) -> Self {
+        let hourly = |charges: &Cases<Vec<Charge>>| charges.as_ref().map(|charges| Hourly::of(charges));
+        Self { busy: hourly(&busy), idle: hourly(&idle), busy_charges: busy.expected, idle_charges: idle.expected }
+    }
+
+    /// The same charge in every case and phase.
+    pub fn flat(charge: Charge) -> Self {
+        Self::new(Cases::same(vec![charge.clone()]), Cases::same(vec![charge]))
+    }
+
+    /// Starting bills VMs and no DBUs. Idle bills both.
+    pub fn bill(&self, uptime: &Cases<Uptime>) -> Cost {
+        let rates = self.busy.zip(self.idle);
+        let Cases { low, expected, high } = rates.zip(*uptime).map(|((busy, idle), uptime)| {
+            let spent = |hourly: Decimal, seconds: Decimal| hourly.saturating_mul(seconds) / HOUR;
+            let (idle_dbu_cost, idle_vm_cost) = (spent(idle.dbu_cost, uptime.idle), spent(idle.vm_cost, uptime.idle));
+            let startup = spent(idle.vm_cost, uptime.starting);
+            // Each term is at most a 3600th of the largest Decimal, so these sums cannot overflow.
+            let dbu_cost = spent(busy.dbu_cost, uptime.busy) + idle_dbu_cost;
+            let vm_cost = spent(busy.vm_cost, uptime.busy) + idle_vm_cost + startup;
+            let dbus = spent(busy.dbus, uptime.busy) + spent(idle.dbus, uptime.idle);
+            let total = dbu_cost + vm_cost;
+            Cost { dbus, dbu_cost, vm_cost, low: total, total, high: total, idle_dbu_cost, idle_vm_cost, startup }
+        });
+        Cost { low: low.total, high: high.total, ..expected }
+    }
+
+    /// The lines of the expected bill for `uptime`.
+    pub fn components(&self, subject: &str, uptime: Uptime) -> Vec<Component> {
+        let starting = self.idle_charges.iter().filter(|charge| charge.unit == Unit::VmHour);
+        (starting.map(|charge| (charge, Phase::Starting, uptime.starting)))
+            .chain(self.busy_charges.iter().map(|charge| (charge, Phase::Busy, uptime.busy)))
+            .chain(self.idle_charges.iter().map(|charge| (charge, Phase::Idle, uptime.idle)))
+            .filter(|(_, _, seconds)| !seconds.is_zero())
+            .map(|(charge, phase, seconds)| charge.component(subject, phase, seconds / HOUR))
+            .collect()
+    }
+}
+
+impl Hourly {
+    fn of(charges: &[Charge]) -> Self {
+        let mut hourly = Self::default();
+        for charge in charges {
+            let units = charge.count.saturating_mul(charge.rate);
+            let cost = if charge.unit == Unit::VmHour { &mut hourly.vm_cost } else { &mut hourly.dbu_cost };
+            *cost = cost.saturating_add(units.saturating_mul(charge.price.dollars));
+            if charge.unit == Unit::Dbu {
+                hourly.dbus = hourly.dbus.saturating_add(units);
+            }
+        }
+        hourly
+    }
+}
+
+impl Charge {
+    fn component(&self, subject: &str, phase: Phase, hours: Decimal) -> Component {
+        let quantity = self.count.saturating_mul(self.rate).saturating_mul(hours);
+        Component {
+            subject: subject.into(),
+            part: self.part,
+            item: self.item.clone(),
+            phase,
+            count: self.count,
+            rate: self.rate,
+            hours,
+            quantity,
+            unit: self.unit,
+            price: self.price.dollars,
+            price_as_of: self.price.as_of,
+            amount: quantity.saturating_mul(self.price.dollars),
+        }
+    }
+}
+
+impl Component {
+    /// "main, workers".
+    pub fn name(&self) -> String {
+        if self.part.is_empty() { self.subject.clone() } else { format!("{}, {}", self.subject, self.part) }
+    }
+}
+
+impl Price {
+    /// What Databricks charges for `item`.
+    pub fn dbu(quote: &Quote, item: &str, settings: &Settings, notes: &mut Notes) -> Self {
+        Self::new(quote, item, ("dbu_discount", settings.dbu_discount), settings, notes)
+    }
+
+    /// What the cloud charges for `item`.
+    pub fn vm(quote: &Quote, item: &str, settings: &Settings, notes: &mut Notes) -> Self {
+        Self::new(quote, item, ("vm_discount", settings.vm_discount), settings, notes)
+    }
+
+    fn new(
+        quote: &Quote,
+        item: &str,
+        (name, discount): (&'static str, Option<Sourced<Share>>),
+        settings: &Settings,
+        notes: &mut Notes,
+    ) -> Self {
+        note_stand_in(quote, notes);
+        let is_old = |date: &Date| settings.as_of.duration_since(*date).as_hours() > DAYS_UNTIL_OLD * 24;
+        if let Some(date) = quote.as_of.filter(|date| quote.file.is_none() && is_old(date)) {
+            notes.assume("price", Source::OldPrice.gives(format!("the price of {item} dates from {date}")));
+        }
+        let discount = discount.map_or(Decimal::ZERO, |discount| notes.assume(name, discount).0);
+        Self { dollars: quote.value * (Decimal::ONE - discount), as_of: quote.as_of }
+    }
+}
+
+pub(super) fn note_stand_in(quote: &Quote, notes: &mut Notes) {
+    if let Some(stand_in) = &quote.stand_in {
+        notes.assume("price", Source::StandIn.gives(stand_in));
+    }
+}
+
+impl Uptime {
+    pub fn busy(seconds: impl Into<Decimal>) -> Self {
+        Self { busy: seconds.into(), ..Self::default() }
+    }
+
+    pub fn idle(seconds: impl Into<Decimal>) -> Self {
+        Self { idle: seconds.into(), ..Self::default() }
+    }
+
+    pub fn times(self, factor: Decimal) -> Self {
+        Self {
+            starting: self.starting.saturating_mul(factor),
+            busy: self.busy.saturating_mul(factor),
+            idle: self.idle.saturating_mul(factor),
+        }
+    }
+
+    pub fn total(self) -> Decimal {
+        self.starting.saturating_add(self.busy).saturating_add(self.idle)
+    }
+}
+
+impl Unit {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Dbu => "DBU",
+            Self::VmHour => "VM-hour",
+            Self::GpuHour => "GPU-hour",
+        }
+    }
+}
+
+impl Phase {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Starting => "starting",
+            Self::Busy => "busy",
+            Self::Idle => "idle",
+        }
+    }
+}

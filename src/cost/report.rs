@@ -1,0 +1,53 @@
+//! All estimates of a project, and their totals.
+
+use indexmap::IndexMap;
+
+use super::amount::Cost;
+use super::estimate::Estimate;
+use super::workflow::WorkflowEstimate;
+
+#[derive(Debug, Clone, Default)]
+pub struct Report {
+    /// Of the selected resources, in the inventory's order.
+    pub estimates: Vec<Estimate>,
+    pub totals: Vec<Total>,
+    pub workflows: Vec<WorkflowEstimate>,
+}
+
+/// One project and target: its jobs, pipelines and pools, and what its clusters and warehouses add to their jobs' shares.
+#[derive(Debug, Clone)]
+pub struct Total {
+    pub project: String,
+    pub target: Option<String>,
+    /// `None` if nothing in it has a monthly figure.
+    pub per_month: Option<Cost>,
+    /// False if `per_month` is only a lower bound.
+    pub complete: bool,
+}
+
+impl Report {
+    pub(super) fn new(estimates: Vec<Estimate>, workflows: Vec<WorkflowEstimate>) -> Self {
+        let mut groups = IndexMap::<_, Vec<&Estimate>>::new();
+        for estimate in &estimates {
+            groups.entry((&estimate.project, &estimate.target)).or_default().push(estimate);
+        }
+        let totals =
+            groups.into_iter().map(|((project, target), members)| Total::of(project, target, &members)).collect();
+        Self { estimates, totals, workflows }
+    }
+}
+
+impl Total {
+    pub(super) fn of(project: &str, target: &Option<String>, estimates: &[&Estimate]) -> Self {
+        Self {
+            project: project.into(),
+            target: target.clone(),
+            per_month: estimates
+                .iter()
+                .filter_map(|estimate| estimate.in_total)
+                .reduce(|sum, cost| sum + cost)
+                .map(Cost::ordered),
+            complete: estimates.iter().all(|estimate| estimate.is_complete() && estimate.in_total.is_some()),
+        }
+    }
+}

@@ -1,0 +1,224 @@
+//! What starts the runs of a job, a pipeline or a workflow.
+
+use std::sync::Arc;
+
+use rust_decimal::Decimal;
+use rust_decimal::prelude::ToPrimitive;
+
+use super::calendar::Timetable;
+use super::notes::{Notes, Source, Sourced, Unpriced};
+use super::settings::Scope;
+use crate::config::quantity::Amount;
+use crate::model::{Field, Kind, Node, Recurrence};
+use crate::schedule::{Cron, DAY, Window, Zone};
+
+/// How many runs of one workflow an orchestrator keeps going at once, unless told otherwise.
+const CONCURRENT_WORKFLOW_RUNS: usize = 16;
+const MOST_CONCURRENT_RUNS: i64 = 1000;
+const EVENTS: [&str; 4] = ["file_arrival", "table_update", "model", "job_completion"];
+
+#[derive(Debug, Clone)]
+pub(super) struct Trigger {
+    pub starts: Starts,
+    /// What would start runs if nothing were paused, where something is.
+    pub unpaused: Option<Starts>,
+    /// The runs in a month, if nothing else tells.
+    pub fallback: Option<Sourced<Amount>>,
+    pub concurrent_runs: usize,
+    pub queues: bool,
+}
+
+#[derive(Debug, Clone)]
+pub(super) enum Starts {
+    /// Why its runs cannot be counted from its own spec.
+    Uncounted(Unpriced),
+    /// With none, it is paused.
+    Timetables(Arc<[Timetable]>),
+    /// So many a month, evenly spaced, and none skipped.
+    Given(Decimal),
+    Continuous,
+}
+
+/// One entry of `triggers`, or its equivalent.
+#[derive(Clone)]
+enum Cause {
+    Timetable(Timetable),
+    Continuous,
+    Event,
+    Unknown(Unpriced),
+}
+
+impl Trigger {
+    /// Of a job or a pipeline.
+    pub fn read(scope: &Scope, measured: Option<Amount>, notes: &mut Notes) -> Self {
+        let spec = &scope.resource.spec;
+        let causes = causes(scope, notes);
+        let has_paused = causes.iter().any(|(_, is_paused)| *is_paused);
+        let live = causes.iter().filter(|(_, is_paused)| !is_paused).map(|(cause, _)| cause);
+        let mut starts_notes = Notes::default();
+        let mut trigger = Self {
+            starts: if causes.is_empty() { no_schedule(scope) } else { starts(live, &mut starts_notes) },
+            unpaused: has_paused.then(|| starts(causes.iter().map(|(cause, _)| cause), &mut Notes::default())),
+            fallback: scope.get_or_measured(|table| table.runs_per_month, measured),
+            concurrent_runs: 1,
+            queues: true,
+        };
+        let is_scheduled = !matches!(trigger.starts, Starts::Uncounted(_));
+        let flag = trigger.fallback.filter(|runs| runs.source == Source::Flag && is_scheduled);
+        if let Some(runs) = scope.get_keyed(|table| table.runs_per_month).or(flag) {
+            return Self { starts: Starts::Given(notes.assume("runs_per_month", runs).0), unpaused: None, ..trigger };
+        }
+        if trigger.fallback.is_none() || is_scheduled {
+            notes.extend(&starts_notes);
+        }
+        let mut assumed = |name, value| notes.assume(name, Source::Default.gives(value));
+        let limit = spec.field("max_concurrent_runs").integer().or(1).unwrap_or_else(|| {
+            assumed("max_concurrent_runs", "1 where it is unknown");
+            1
+        });
+        trigger.concurrent_runs = limit.clamp(0, MOST_CONCURRENT_RUNS).unsigned_abs() as usize;
+        trigger.queues = scope.resource.kind == Kind::Job
+            && spec.field("queue.enabled").flag().or(true).unwrap_or_else(|| {
+                assumed("queue", "on where it is unknown");
+                true
+            });
+        trigger
+    }
+
+    /// Of an outside scheduler's workflow.
+    pub fn of_workflow(recurrence: &Recurrence, runs: Option<Sourced<Amount>>) -> Self {
+        let timetable = |timetable| Starts::Timetables(Arc::from([timetable]));
+        let starts = match recurrence {
+            _ if let Some(runs) = runs.filter(|runs| runs.source == Source::Flag) => Starts::Given(runs.value.0),
+            Recurrence::Manual => uncounted("its workflow has no schedule"),
+            Recurrence::Unknown(reason) => uncounted(reason),
+            Recurrence::BackToBack => Starts::Continuous,
+            Recurrence::Every { seconds } => timetable(every(i64::try_from(*seconds).unwrap_or(i64::MAX))),
+            Recurrence::UnixCron { expression, zone } => match Cron::unix(expression) {
+                Ok(cron) => timetable(Timetable::Cron(cron, Zone::suggest(zone).unwrap_or_else(|| zone.clone()))),
+                Err(error) => uncounted(&format!("its workflow's schedule cannot be read: {error}")),
+            },
+        };
+        Self { starts, unpaused: None, fallback: runs, concurrent_runs: CONCURRENT_WORKFLOW_RUNS, queues: true }
+    }
+}
+
+impl Starts {
+    pub fn is_paused(&self) -> bool {
+        matches!(self, Self::Timetables(timetables) if timetables.is_empty())
+    }
+}
+
+/// The timetable of a given number of runs a month.
+pub(super) fn evenly_spaced(runs_per_month: Decimal, year: Window) -> Arc<[Timetable]> {
+    const PRECISION: i64 = 100;
+    let fires = (runs_per_month * Decimal::from(12 * PRECISION)).round().to_i64().unwrap_or(0);
+    (fires > 0).then_some(Timetable::Evenly { seconds: year.seconds() * PRECISION, fires }).into_iter().collect()
+}
+
+fn every(seconds: i64) -> Timetable {
+    Timetable::Evenly { seconds: seconds.clamp(1, 400 * DAY), fires: 1 }
+}
+
+fn uncounted(reason: &str) -> Starts {
+    Starts::Uncounted(Unpriced::because(reason).about("runs").set("runs_per_month"))
+}
+
+fn no_schedule(scope: &Scope) -> Starts {
+    uncounted(if scope.resource.facts.one_time { "it is a one-time run" } else { "it has no schedule" })
+}
+
+/// The union of `causes`. What is unknown, and an event beside a timetable, is noted as unpriced.
+fn starts<'a>(causes: impl Iterator<Item = &'a Cause>, notes: &mut Notes) -> Starts {
+    let (mut timetables, mut others) = (Vec::new(), Vec::new());
+    for cause in causes {
+        match cause {
+            Cause::Continuous => return Starts::Continuous,
+            Cause::Timetable(timetable) => timetables.push(timetable.clone()),
+            Cause::Event => others.push((Unpriced::because("events start its runs"), false)),
+            Cause::Unknown(unpriced) => others.push((unpriced.clone(), true)),
+        }
+    }
+    let others =
+        others.into_iter().map(|(unpriced, is_unknown)| (unpriced.about("runs").set("runs_per_month"), is_unknown));
+    let mut first = None;
+    for (unpriced, is_unknown) in others {
+        if is_unknown || !timetables.is_empty() {
+            notes.unpriced.push(unpriced.clone());
+        }
+        first.get_or_insert(unpriced);
+    }
+    first.filter(|_| timetables.is_empty()).map_or_else(|| Starts::Timetables(timetables.into()), Starts::Uncounted)
+}
+
+/// Each thing that starts runs, and whether it is paused.
+fn causes(scope: &Scope, notes: &mut Notes) -> Vec<(Cause, bool)> {
+    let spec = &scope.resource.spec;
+    if scope.resource.kind == Kind::Pipeline {
+        return pipeline_cause(spec, notes).map(|cause| (cause, false)).into_iter().collect();
+    }
+    if scope.resource.facts.always_running {
+        return vec![(Cause::Continuous, false)];
+    }
+    let listed = (0..spec.items_of("triggers").len()).map(|index| format!("triggers.{index}"));
+    let unknown_list = spec.get("triggers").filter(|list| list.is_unknown()).map(|_| "triggers");
+    let single = ["schedule", "trigger", "continuous"].into_iter().filter(|key| spec.has(key)).chain(unknown_list);
+    let with_pause = |path: String| {
+        let pause = format!("{path}.pause_status");
+        match spec.field(&pause).str().or("") {
+            Some(status) => (cause_at(spec, &path, notes), status.eq_ignore_ascii_case("PAUSED")),
+            None if spec.field(&path).is_unknown() => (Cause::Unknown(Unpriced::unknown(spec, &path)), false),
+            None => (Cause::Unknown(Unpriced::unknown(spec, &pause)), false),
+        }
+    };
+    single.map(String::from).chain(listed).map(with_pause).collect()
+}
+
+fn cause_at(spec: &Node, path: &str, notes: &mut Notes) -> Cause {
+    let has = |key: &str| spec.field(path).known().is_some_and(|entry| entry.has(key));
+    let cause = match path {
+        "schedule" => quartz(spec, path, "quartz_cron_expression", notes),
+        "continuous" => Ok(Cause::Continuous),
+        _ if has("continuous") => Ok(Cause::Continuous),
+        _ if has("schedule") => quartz(spec, &format!("{path}.schedule"), "quartz_cron_expression", notes),
+        _ if has("periodic") => periodic(spec, &format!("{path}.periodic")),
+        _ if EVENTS.into_iter().any(has) || has("table") => Ok(Cause::Event),
+        _ => Err(Unpriced::unknown(spec, path)),
+    };
+    cause.unwrap_or_else(Cause::Unknown)
+}
+
+fn pipeline_cause(spec: &Node, notes: &mut Notes) -> Option<Cause> {
+    let cause = match spec.field("continuous").flag() {
+        Field::Known(true) => Ok(Cause::Continuous),
+        Field::Unknown => Err(Unpriced::unknown(spec, "continuous")),
+        _ => spec.at("trigger.cron").map(|_| quartz(spec, "trigger.cron", "quartz_cron_schedule", notes))?,
+    };
+    Some(cause.unwrap_or_else(Cause::Unknown))
+}
+
+fn quartz(spec: &Node, path: &str, key: &str, notes: &mut Notes) -> Result<Cause, Unpriced> {
+    let field = format!("{path}.{key}");
+    let expression = spec.field(&field).str().known().ok_or_else(|| Unpriced::unknown(spec, &field))?;
+    let cron = Cron::quartz(expression).map_err(|error| Unpriced {
+        hint: error.suggestion.as_ref().map(|suggestion| format!("in Quartz it is `{suggestion}`")),
+        ..Unpriced::because(format!("the schedule is not valid: {error}"))
+    })?;
+    let zone = spec.field(&format!("{path}.timezone_id")).str().known().filter(|id| Zone::java(id).is_some());
+    let zone = zone.unwrap_or_else(|| notes.assume("timezone_id", Source::Default.gives("UTC")));
+    Ok(Cause::Timetable(Timetable::Cron(cron, zone.into())))
+}
+
+fn periodic(spec: &Node, path: &str) -> Result<Cause, Unpriced> {
+    let (interval, unit) = (format!("{path}.interval"), format!("{path}.unit"));
+    let count = spec.field(&interval).integer().known().filter(|count| *count > 0);
+    let count = count.ok_or_else(|| Unpriced::unknown(spec, &interval))?;
+    let seconds = match spec.field(&unit).str().known().map(str::to_ascii_uppercase).as_deref() {
+        Some("MINUTES") => 60,
+        Some("HOURS") => 3600,
+        Some("DAYS") => DAY,
+        Some("WEEKS") => 7 * DAY,
+        _ => return Err(Unpriced::unknown(spec, &unit)),
+    };
+    Ok(Cause::Timetable(every(count.saturating_mul(seconds))))
+}

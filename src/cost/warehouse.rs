@@ -1,0 +1,111 @@
+//! SQL warehouses, which are billed like all-purpose clusters of a set size.
+
+use rust_decimal::Decimal;
+
+use super::amount::{CASES, Cases};
+use super::machine::{Availability, Vm};
+use super::notes::{Notes, Source, Sourced, Unpriced};
+use super::rates::{Charge, Rates, Unit};
+use super::settings::{Scope, Settings};
+use super::shape::{dbu_price, utilization};
+use super::venue::{Compute, Life, Venue, stops_after};
+use crate::model::{Node, Resource};
+use crate::pricing::{Cloud, Market, Sku, WarehouseNodes, warehouse_sizes};
+
+const USUAL_AUTO_STOP_MINUTES: i64 = 120;
+const MOST_CLUSTERS: i64 = 1000;
+
+impl Venue {
+    /// The warehouse that a resource describes.
+    pub fn warehouse(resource: &Resource, settings: &Settings) -> Self {
+        let (spec, scope) = (&resource.spec, settings.scope(resource));
+        let mut venue = Self::new("warehouse", &resource.key, Compute::Warehouse, Life::Task);
+        let (sku, stops_after) = match (sku(spec), stops_after(spec, "auto_stop_mins", USUAL_AUTO_STOP_MINUTES)) {
+            (Ok(sku), Ok(stops_after)) => (sku, stops_after),
+            (Err(unpriced), _) | (_, Err(unpriced)) => return venue.unpriced(unpriced),
+        };
+        venue.life = Life::Standing { stops_after };
+        if sku != Sku::SqlServerless {
+            venue = venue.starting_in(scope.get(|table| table.startup));
+        }
+        venue.priced(|notes| {
+            let size = match (spec.field("cluster_size").str().known(), scope.get(|table| table.size.as_deref())) {
+                (Some(size), _) => size,
+                (None, Some(size)) => notes.assume("size", size),
+                (None, None) => return Err(Unpriced::unknown(spec, "cluster_size").set("size")),
+            };
+            let clusters = clusters(spec, &scope, notes)?;
+            rates(size, sku, clusters, &scope.market(None, notes), settings, notes)
+        })
+    }
+
+    /// A warehouse known only by the `size` setting is serverless, and billed while the task runs.
+    pub fn sized_warehouse(self, size: Sourced<&str>, scope: &Scope, cloud: Option<Cloud>) -> Self {
+        self.priced(|notes| {
+            let market = scope.market(cloud, notes);
+            rates(
+                notes.assume("size", size),
+                Sku::SqlServerless,
+                Cases::same(Decimal::ONE),
+                &market,
+                scope.settings,
+                notes,
+            )
+        })
+    }
+}
+
+fn sku(spec: &Node) -> Result<Sku, Unpriced> {
+    const SERVERLESS: &str = "enable_serverless_compute";
+    if spec.field(SERVERLESS).flag().or(false).ok_or_else(|| Unpriced::unknown(spec, SERVERLESS))? {
+        return Ok(Sku::SqlServerless);
+    }
+    let kind =
+        spec.field("warehouse_type").str().or("CLASSIC").ok_or_else(|| Unpriced::unknown(spec, "warehouse_type"))?;
+    Ok(if kind.eq_ignore_ascii_case("PRO") { Sku::SqlPro } else { Sku::SqlClassic })
+}
+
+/// How many clusters it has while busy.
+fn clusters(spec: &Node, scope: &Scope, notes: &mut Notes) -> Result<Cases<Decimal>, Unpriced> {
+    let count = |path| {
+        let count = spec.field(path).integer().or(1).filter(|count| (0..=MOST_CLUSTERS).contains(count));
+        count.map(|count| Decimal::from(count.max(1))).ok_or_else(|| Unpriced::unknown(spec, path))
+    };
+    let low = count("min_num_clusters")?;
+    let high = count("max_num_clusters")?.max(low);
+    let share = if low < high { utilization(scope, notes) } else { Decimal::ZERO };
+    Ok(Cases { low, expected: low + share * (high - low), high })
+}
+
+fn rates(
+    size: &str,
+    sku: Sku,
+    clusters: Cases<Decimal>,
+    market: &Market,
+    settings: &Settings,
+    notes: &mut Notes,
+) -> Result<Rates, Unpriced> {
+    let unlisted = || Unpriced {
+        hint: Some(format!("the listed sizes are {}", warehouse_sizes(market.cloud).join(", "))),
+        ..Unpriced::because(format!("the catalogue has no warehouse of size {size}"))
+    };
+    let rate = settings.catalogue.warehouse_rate(market, size).ok_or_else(unlisted)?.value;
+    let price = dbu_price(sku, market, settings, notes)?;
+    let mut vms = Vec::new();
+    if sku != Sku::SqlServerless {
+        let nodes = WarehouseNodes::find(market.cloud, size).ok_or_else(unlisted)?;
+        notes.assume("availability", Source::Default.gives("on demand for warehouses"));
+        for (part, node_type, count) in [("driver", nodes.driver, 1), ("workers", nodes.worker, nodes.workers)] {
+            vms.push((
+                part,
+                Vm::new(node_type, Availability::OnDemand, market, settings, notes)?,
+                Decimal::from(count),
+            ));
+        }
+    }
+    let charges = |count: Decimal, case| {
+        let dbus = Charge { part: "", item: format!("{sku}, {size}"), count, rate, unit: Unit::Dbu, price };
+        [dbus].into_iter().chain(vms.iter().map(|(part, vm, each)| vm.charge(part, each * count, case))).collect()
+    };
+    Ok(Rates::new(CASES.map(|case| charges(*clusters.get(case), case)), CASES.map(|case| charges(clusters.low, case))))
+}

@@ -1,0 +1,112 @@
+//! Estimates as JSON. Amounts are decimal strings with four places.
+
+use rayon::prelude::*;
+use rust_decimal::Decimal;
+use serde_json::{Map, Value as Json, json};
+
+use crate::cost::{Basis, Component, Cost, Estimate, Figures, Pace, Report, Total, WorkflowEstimate, round};
+use crate::model::Kind;
+use crate::source::Sources;
+
+/// The body of the report, for `json_document`.
+pub fn report(report: &Report, sources: &Sources) -> Json {
+    let mut body = json!({"currency": "USD"});
+    body["estimates"] = Json::Array(report.estimates.par_iter().map(|own| estimate(own, sources)).collect());
+    body["totals"] = report.totals.iter().map(total).collect();
+    body["workflows"] = report.workflows.iter().map(workflow).collect();
+    body
+}
+
+pub fn estimate(estimate: &Estimate, sources: &Sources) -> Json {
+    let at = sources.locate(estimate.span);
+    let mut entry = json!({
+        "resource": estimate.address(), "project": estimate.project, "target": estimate.target,
+        "file": at.file, "line": at.line, "complete": estimate.is_complete(),
+        "compute": estimate.compute.iter().map(|compute| compute.name()).collect::<Json>(),
+    });
+    if matches!(estimate.kind, Kind::Job | Kind::Pipeline) {
+        entry["paused"] = json!(estimate.pace == Pace::Paused);
+        entry["continuous"] = json!(estimate.pace == Pace::Continuous);
+        entry["fires_per_month"] = decimal(estimate.fires_per_month);
+        entry = with_figures(entry, &estimate.figures);
+    } else {
+        entry["hours_per_month"] = decimal(estimate.hours_per_month);
+        entry["per_hour"] = cost(estimate.per_hour);
+        entry["per_month"] = cost(estimate.figures.per_month);
+        entry["in_total"] = cost(estimate.in_total);
+    }
+    entry["why_no_month"] = json!(estimate.no_month);
+    entry["components_per"] = json!(match estimate.basis {
+        Basis::Run => "run",
+        Basis::Hour => "hour",
+        Basis::Month => "month",
+    });
+    entry["components"] = estimate.components.iter().map(component).collect();
+    let alternatives = estimate.alternatives.iter();
+    entry["alternatives"] = options(
+        alternatives.map(|other| (other.change.name(), &other.figures, other.change_per_month, &other.rests_on)),
+    );
+    entry["break_even"] = json!({
+        "serverless_dbus_per_run": decimal(estimate.break_even.serverless_dbus_per_run),
+        "photon_speedup": decimal(estimate.break_even.photon_speedup),
+        "all_purpose_runs_per_day": estimate.break_even.all_purpose_runs_per_day,
+    });
+    entry["assumptions"] = json!(estimate.assumptions);
+    entry["unpriced"] = json!(estimate.unpriced);
+    entry
+}
+
+pub fn total(total: &Total) -> Json {
+    json!({"project": total.project, "target": total.target, "per_month": cost(total.per_month), "complete": total.complete})
+}
+
+pub fn cost(cost: Option<Cost>) -> Json {
+    let Some(Cost { dbus, dbu_cost, vm_cost, low, total, high, .. }) = cost else { return Json::Null };
+    let amounts =
+        [("dbus", dbus), ("dbu_cost", dbu_cost), ("vm_cost", vm_cost), ("low", low), ("total", total), ("high", high)];
+    amounts.into_iter().map(|(name, amount)| (name, decimal(amount))).collect()
+}
+
+pub fn decimal(amount: impl Into<Option<Decimal>>) -> Json {
+    amount.into().map(|amount| round(amount, 4).to_string()).into()
+}
+
+fn with_figures(mut entry: Json, figures: &Figures) -> Json {
+    entry["runs_per_month"] = decimal(figures.runs_per_month);
+    entry["run_minutes"] = decimal(figures.run_minutes);
+    entry["per_run"] = cost(figures.per_run);
+    entry["per_month"] = cost(figures.per_month);
+    entry
+}
+
+/// Each by name, with its figures, the change in all totals, and what a saving rests on.
+fn options<'a>(options: impl Iterator<Item = (&'a str, &'a Figures, Option<Decimal>, &'a Vec<String>)>) -> Json {
+    let option = |(name, figures, change, rests_on): (&str, _, Option<Decimal>, _)| {
+        let mut entry = with_figures(json!({}), figures);
+        entry["change_per_month"] = decimal(change);
+        entry["rests_on"] = json!(rests_on);
+        (name.to_owned(), entry)
+    };
+    options.map(option).collect::<Map<_, _>>().into()
+}
+
+fn component(line: &Component) -> Json {
+    json!({
+        "name": line.name(), "item": line.item, "phase": line.phase.name(), "count": decimal(line.count),
+        "rate": decimal(line.rate), "hours": decimal(line.hours), "quantity": decimal(line.quantity),
+        "unit": line.unit.name(), "price": decimal(line.price),
+        "price_as_of": line.price_as_of.map(|date| date.to_string()), "amount": decimal(line.amount),
+    })
+}
+
+fn workflow(workflow: &WorkflowEstimate) -> Json {
+    let entry = json!({
+        "workflow": workflow.name, "project": workflow.project, "target": workflow.target,
+        "resources": workflow.jobs, "complete": workflow.complete, "cluster": workflow.cluster,
+    });
+    let mut entry = with_figures(entry, &workflow.as_written);
+    let layouts = workflow.options.iter();
+    entry["alternatives"] =
+        options(layouts.map(|other| (other.layout.name(), &other.figures, other.change_per_month, &other.rests_on)));
+    entry
+}

@@ -1,0 +1,16 @@
+//! Estimates for people and for programs.
+//!
+//! What people read is first a [`Document`], which is then laid out for the terminal or as Markdown.
+
+mod document;
+mod explain;
+pub mod json;
+mod notes;
+mod overview;
+pub mod prices;
+mod terminal;
+pub mod words;
+
+pub use document::Document;
+pub use explain::explain;
+pub use overview::overview;

@@ -1,0 +1,122 @@
+//! The lists under a report, with what many resources have in common said once.
+
+use std::cmp::Reverse;
+
+use indexmap::{IndexMap, IndexSet};
+use rust_decimal::Decimal;
+
+use super::words::{self, dollars};
+use crate::cost::{Alternative, Change, Estimate, Source, round};
+use crate::model::Kind;
+use crate::text;
+
+const MOST_SAVINGS: usize = 8;
+const MOST_NAMES: usize = 4;
+
+/// The largest savings, then the moves to a job cluster that look like savings and are not.
+pub(super) fn savings(estimates: &[&Estimate]) -> Vec<String> {
+    let mut best: Vec<_> = estimates.iter().filter_map(|estimate| Some((*estimate, estimate.best_saving()?))).collect();
+    // A cluster's own row says this once for all its jobs.
+    let on_clusters: Vec<Decimal> =
+        best.iter().filter(|(own, _)| own.kind == Kind::Cluster).map(|(_, best)| best.1).collect();
+    best.retain(|(own, (other, saving))| {
+        own.kind == Kind::Cluster || other.change != Change::AutoTermination || !on_clusters.contains(saving)
+    });
+    best.sort_by_key(|(_, (_, saving))| Reverse(*saving));
+    let line = |(estimate, (other, saving)): &(&Estimate, (&Alternative, Decimal))| {
+        format!("{} a month on {}: {}{}.", dollars(*saving), label(estimate), action(estimate, other), premises(other))
+    };
+    let mut lines: Vec<String> = best.iter().take(MOST_SAVINGS).map(line).collect();
+    if best.len() > MOST_SAVINGS {
+        lines.push(format!("{} more in the Saving column.", best.len() - MOST_SAVINGS));
+    }
+    let is_false_saving = |estimate: &&&Estimate| {
+        estimate.alternative(Change::JobCluster).is_some_and(|other| {
+            let is_cheaper =
+                other.figures.per_month.zip(estimate.figures.per_month).is_some_and(|(new, old)| new.total < old.total);
+            is_cheaper && other.change_per_month.is_some_and(|change| round(change, 2) > Decimal::ZERO)
+        })
+    };
+    let moves: Vec<String> = estimates.iter().filter(is_false_saving).map(|estimate| label(estimate)).collect();
+    if !moves.is_empty() {
+        let which = if moves.len() == 1 { moves.concat() } else { format!("one of {}", some_of(&moves)) };
+        lines.push(format!(
+            "Moving only {which} to a job cluster raises the total: the all-purpose cluster stays up anyway."
+        ));
+    }
+    lines
+}
+
+pub(super) fn action(estimate: &Estimate, other: &Alternative) -> String {
+    let idle = estimate.assumptions.iter().find(|assumption| assumption.name == "idle");
+    match (other.change, idle, estimate.kind) {
+        (Change::AutoTermination, Some(idle), Kind::Cluster) => format!("terminate it after {} idle", idle.value),
+        (Change::AutoTermination, Some(idle), _) => format!("terminate its cluster after {} idle", idle.value),
+        (change, ..) => words::change(change).into(),
+    }
+}
+
+pub(super) fn premises(other: &Alternative) -> String {
+    if other.rests_on.is_empty() { String::new() } else { format!(", if {}", text::join(&other.rests_on, "and")) }
+}
+
+pub(super) fn unpriced(estimates: &[&Estimate]) -> Vec<String> {
+    let mut subjects = IndexMap::<(&str, String), IndexSet<String>>::new();
+    for estimate in estimates {
+        let no_month = estimate.no_month.iter().filter(|why| !estimate.unpriced.contains(why));
+        for part in estimate.unpriced.iter().chain(no_month) {
+            let owner = format!("{} {}", estimate.kind, estimate.key);
+            let subject = if part.what == owner { owner } else { format!("{} of {owner}", part.what) };
+            subjects.entry((&part.reason, words::remedy(part))).or_default().insert(subject);
+        }
+    }
+    let line = |((reason, remedy), subjects): ((&str, String), IndexSet<String>)| {
+        format!("{}: {reason}. {remedy}", some_of(&Vec::from_iter(subjects))).trim_end().to_owned()
+    };
+    subjects.into_iter().map(line).collect()
+}
+
+/// A line for each source of settings, and one for each doubtful price.
+pub(super) fn assumptions(estimates: &[&Estimate]) -> Vec<String> {
+    let mut by_source = IndexMap::<Source, IndexMap<&str, IndexSet<&str>>>::new();
+    let priced =
+        estimates.iter().filter(|own| own.figures.per_run.or(own.figures.per_month).or(own.per_hour).is_some());
+    for assumption in priced.flat_map(|estimate| &estimate.assumptions) {
+        by_source.entry(assumption.source).or_default().entry(assumption.name).or_default().insert(&assumption.value);
+    }
+    by_source.sort_by_key(|source, _| *source as u8);
+    let line = |(source, settings): (Source, IndexMap<&str, IndexSet<&str>>)| {
+        let said = settings.into_iter().map(|(name, values)| match (name, Vec::from_iter(values)) {
+            ("price", values) => listed(&values, "; "),
+            (_, values) => format!("{name} {}", some_of(&values)),
+        });
+        let heading = match source {
+            Source::Flag => "From flags",
+            Source::Config => "From the config",
+            Source::History => "From history",
+            Source::Spec => "From the specs",
+            Source::Default => "By default",
+            Source::StandIn => "Stand-in prices",
+            Source::OldPrice => "Old prices",
+        };
+        format!("{heading}: {}.", said.collect::<Vec<_>>().join("; "))
+    };
+    by_source.into_iter().map(line).collect()
+}
+
+/// "job etl in prod".
+pub(super) fn label(estimate: &Estimate) -> String {
+    let target = estimate.target.as_ref().map(|target| format!(" in {target}")).unwrap_or_default();
+    format!("{} {}{target}", estimate.kind, estimate.key)
+}
+
+/// "a, b and c", or "a, b, c and 9 more".
+pub(super) fn some_of<T: AsRef<str>>(names: &[T]) -> String {
+    if names.len() > MOST_NAMES { listed(names, ", ") } else { text::join(names, "and") }
+}
+
+fn listed<T: AsRef<str>>(items: &[T], separator: &str) -> String {
+    let shown = if items.len() > MOST_NAMES { MOST_NAMES - 1 } else { items.len() };
+    let list = items[..shown].iter().map(AsRef::as_ref).collect::<Vec<_>>().join(separator);
+    if shown < items.len() { format!("{list} and {} more", items.len() - shown) } else { list }
+}

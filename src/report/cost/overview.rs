@@ -1,0 +1,143 @@
+//! The default report: a row for each resource, dearest first, then totals, savings, gaps and assumptions.
+
+use std::cmp::Reverse;
+
+use rust_decimal::Decimal;
+
+use super::document::{Block, Document};
+use super::notes;
+use super::words::{self, dollars, number};
+use crate::cost::{Change, Cost, Estimate, Figures, Pace, Report, Settings, Total, WorkflowEstimate};
+use crate::model::Kind;
+use crate::text;
+
+pub fn overview(report: &Report, settings: &Settings) -> Document {
+    let mut document = Document::default();
+    if report.estimates.is_empty() {
+        document.push(Block::Paragraph("Found no job, pipeline, cluster, warehouse or pool to price.".into()));
+        return document;
+    }
+    for total in &report.totals {
+        let is_in = |project: &str, target: &Option<String>| project == total.project && *target == total.target;
+        let mut estimates: Vec<&Estimate> =
+            report.estimates.iter().filter(|own| is_in(&own.project, &own.target)).collect();
+        estimates.sort_by_key(|estimate| Reverse(dearness(estimate)));
+        let heading = words::deployment(&total.project, total.target.as_deref());
+        if !heading.is_empty() || report.totals.len() > 1 {
+            document.push(Block::Heading(if heading.is_empty() { "the current folder".into() } else { heading }));
+        }
+        let (runners, standing): (Vec<_>, Vec<_>) =
+            estimates.iter().partition(|own| matches!(own.kind, Kind::Job | Kind::Pipeline));
+        let header = ["Job", "Runs", "DBUs", "Per month", "Range", "Job cluster", "All-purpose", "Saving"];
+        document.table(header, 1, runners.into_iter().map(job_row));
+        let header = ["Shared compute", "Hours", "Per hour", "Per month", "Range", "Beyond its jobs", "Saving"];
+        document.table(header, 1, standing.into_iter().map(standing_row));
+        document.push(Block::Summary(total_line(total, &estimates)));
+        for workflow in report.workflows.iter().filter(|workflow| is_in(&workflow.project, &workflow.target)) {
+            compare_workflow(&mut document, workflow);
+        }
+    }
+    let estimates: Vec<&Estimate> = report.estimates.iter().collect();
+    document.section("Savings", notes::savings(&estimates));
+    document.section("Unpriced", notes::unpriced(&estimates));
+    document.section("Assumptions", notes::assumptions(&estimates));
+    document.push(Block::Aside(format!(
+        "US dollars, without disks, network or tax. A month is a twelfth of {}. --explain NAME shows the arithmetic.",
+        settings.as_of.year()
+    )));
+    document
+}
+
+fn dearness(estimate: &Estimate) -> (Decimal, Option<Decimal>) {
+    let total = |cost: Option<Cost>| cost.map(|cost| cost.total);
+    (total(estimate.figures.per_month).unwrap_or_default(), total(estimate.figures.per_run.or(estimate.per_hour)))
+}
+
+fn job_row(estimate: &Estimate) -> [String; 8] {
+    let figures = &estimate.figures;
+    let runs = match (estimate.pace, figures.runs_per_month) {
+        (Pace::Paused, _) => "paused".into(),
+        (Pace::Continuous, _) => "always".into(),
+        (_, runs) => runs.map_or_else(|| "?".into(), number),
+    };
+    let is_running = estimate.pace != Pace::Paused;
+    let month = figures.per_month.filter(|_| is_running);
+    let has_cluster =
+        estimate.alternatives.iter().any(|other| other.changes_something && other.change != Change::Unpaused);
+    let instead = |change| {
+        let other = estimate.alternative(change).filter(|_| is_running && has_cluster);
+        other.map(|other| amount(&other.figures, estimate.is_complete())).unwrap_or_default()
+    };
+    [
+        words::name(estimate),
+        runs,
+        month.map(|cost| number(cost.dbus)).unwrap_or_default(),
+        amount(figures, estimate.is_complete() || !is_running),
+        figures.per_month.or(figures.per_run).map(|cost| words::range(&cost)).unwrap_or_default(),
+        instead(Change::JobCluster),
+        instead(Change::AllPurpose),
+        saving(estimate),
+    ]
+}
+
+fn standing_row(estimate: &Estimate) -> [String; 7] {
+    let month = estimate.figures.per_month;
+    let no_month = if estimate.per_hour.is_some() { "?" } else { "unpriced" };
+    [
+        words::name(estimate),
+        estimate.hours_per_month.map(number).unwrap_or_default(),
+        estimate.per_hour.map(|cost| at_least(cost, estimate.is_complete())).unwrap_or_default(),
+        month.map_or_else(|| no_month.into(), |cost| at_least(cost, estimate.is_complete())),
+        month.map(|cost| words::range(&cost)).unwrap_or_default(),
+        estimate.in_total.map(|cost| dollars(cost.total)).unwrap_or_default(),
+        saving(estimate),
+    ]
+}
+
+/// A month's amount, else a run's.
+fn amount(figures: &Figures, is_complete: bool) -> String {
+    let per_run = || figures.per_run.map(|cost| at_least(cost, is_complete) + "/run");
+    figures.per_month.map(|cost| at_least(cost, is_complete)).or_else(per_run).unwrap_or_else(|| "unpriced".into())
+}
+
+pub(super) fn at_least(cost: Cost, is_complete: bool) -> String {
+    format!("{}{}", if is_complete { "" } else { "≥" }, dollars(cost.total))
+}
+
+fn saving(estimate: &Estimate) -> String {
+    estimate.best_saving().map(|(_, saving)| dollars(saving)).unwrap_or_default()
+}
+
+fn total_line(total: &Total, estimates: &[&Estimate]) -> String {
+    let gaps = estimates.iter().filter(|estimate| !estimate.is_complete() || estimate.in_total.is_none()).count();
+    let gaps = format!("{gaps} of {} not fully priced", text::count(estimates.len(), "resource"));
+    match &total.per_month {
+        Some(cost) if total.complete => format!("Total: {}", words::monthly(cost, true)),
+        Some(cost) => format!("Total: {}, with {gaps}", words::monthly(cost, false)),
+        None => "Total: unknown, since nothing here has a monthly figure".into(),
+    }
+}
+
+fn compare_workflow(document: &mut Document, workflow: &WorkflowEstimate) {
+    let runs = workflow.as_written.runs_per_month.map(|runs| format!(", {} runs a month", number(runs)));
+    let jobs = text::count(workflow.jobs.len(), "job");
+    document.push(Block::Heading(format!("Workflow {} as a whole: {jobs}{}", workflow.name, runs.unwrap_or_default())));
+    let row = |name: &str, figures: &Figures, change: Option<Decimal>| {
+        let amount = |cost: Option<Cost>| cost.map(|cost| at_least(cost, workflow.complete)).unwrap_or_default();
+        let minutes = figures.run_minutes.map(number).unwrap_or_default();
+        [
+            name.into(),
+            minutes,
+            amount(figures.per_run),
+            amount(figures.per_month),
+            change.map(words::signed_dollars).unwrap_or_default(),
+        ]
+    };
+    let options =
+        workflow.options.iter().map(|other| row(words::layout(other.layout), &other.figures, other.change_per_month));
+    let rows = [row("as written", &workflow.as_written, None)].into_iter().chain(options);
+    document.table(["Runs on", "Minutes", "Per run", "Per month", "Change"], 1, rows);
+    let premises = workflow.options.iter().map(|option| &option.rests_on).max_by_key(|premises| premises.len());
+    let premises = premises.map(|premises| text::join(premises, "and")).unwrap_or_default();
+    document.push(Block::Aside(format!("The one cluster is {}. Assumes that {premises}.", workflow.cluster)));
+}
