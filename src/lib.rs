@@ -9,6 +9,7 @@ mod cli;
 mod config;
 mod cost;
 mod error;
+mod fingerprint;
 mod model;
 mod policy;
 mod pricing;
