@@ -6,6 +6,7 @@ mod document;
 mod gather;
 mod provider;
 mod pulumi;
+mod python;
 mod request;
 mod terraform;
 
@@ -22,7 +23,7 @@ use crate::source::{FileId, SourceFile, Sources};
 type Reader = fn(&Context<'_>, &[PathBuf]) -> Vec<Reading>;
 
 /// In order: a file that one reader's unit holds is not offered to those after it.
-const READERS: &[Reader] = &[bundle::read, terraform::read, pulumi::read, document::read];
+const READERS: &[Reader] = &[bundle::read, terraform::read, pulumi::read, python::read, document::read];
 
 /// What a reader may use.
 pub struct Context<'a> {

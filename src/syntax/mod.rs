@@ -48,7 +48,7 @@ fn insert_once(map: &mut Map, key: &str, key_span: Span, node: Node, warnings: &
 }
 
 /// A parser's sentence, to go after a colon.
-fn uncapitalise(sentence: &str) -> String {
+pub fn uncapitalise(sentence: &str) -> String {
     let mut chars = sentence.chars();
     chars.next().into_iter().flat_map(char::to_lowercase).chain(chars).collect()
 }

@@ -39,6 +39,7 @@ const SECTIONS: &[(&str, Kind)] = &[
 ];
 
 /// A bundle's files merged into one tree, before any target is chosen.
+#[derive(Clone)]
 struct Bundle {
     folder: PathBuf,
     config: Node,
@@ -75,7 +76,7 @@ pub(super) fn read_stray(context: &Context<'_>, file: &SourceFile, root: &Node) 
 fn read_bundle(context: &Context<'_>, root: &Path) -> Reading {
     let mut reading = Reading::default();
     let Some(mut bundle) = load::load(context, root, &mut reading) else { return reading };
-    python::add_resources(context, &mut bundle, &mut reading);
+    python::note_gaps(&mut bundle, &mut reading);
 
     reading.targets =
         bundle.config.get("targets").into_iter().flat_map(Node::fields).map(|(name, _)| name.to_owned()).collect();
@@ -83,7 +84,7 @@ fn read_bundle(context: &Context<'_>, root: &Path) -> Reading {
         reading.targets.push("default".to_owned());
     }
     let wanted: Vec<&String> = reading.targets.iter().filter(|name| context.settings.wants_target(name)).collect();
-    let resolved: Vec<Reading> = wanted.par_iter().map(|name| target::resolve(context, &bundle, name)).collect();
+    let resolved: Vec<Reading> = wanted.par_iter().map(|name| python::resolve(context, &bundle, root, name)).collect();
     for target in resolved {
         reading.files.extend(target.files);
         reading.resources.extend(target.resources);

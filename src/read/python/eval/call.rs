@@ -1,0 +1,234 @@
+//! Defining and calling functions.
+
+use std::mem;
+use std::rc::Rc;
+
+use ruff_python_ast::{self as ast, Expr, Parameters};
+
+use super::expression::extended;
+use super::value::{Binding, Body, Function};
+use super::{Call, Data, Defined, Dict, Flow, Frame, Id, List, Machine, Value};
+use crate::read::python::library;
+use crate::source::Span;
+
+/// How many calls of one function may be under way, with and without an unknown condition between them.
+const MOST_BLIND_RECURSION: usize = 3;
+const MOST_RECURSION: usize = 24;
+
+const PARAMETER: &str = "it is a parameter, and no call in the project gives its value";
+
+impl<'a> Machine<'a> {
+    pub(super) fn define_function(&mut self, definition: &'a ast::StmtFunctionDef) {
+        let decorators: Vec<Value<'a>> =
+            definition.decorator_list.iter().map(|decorator| self.evaluate(&decorator.expression)).collect();
+        let binding = decorators.iter().find_map(|decorator| match decorator.path() {
+            "builtins.staticmethod" => Some(Binding::Static),
+            "builtins.classmethod" => Some(Binding::Class),
+            "builtins.property" | "functools.cached_property" => Some(Binding::Property),
+            _ => None,
+        });
+        let (name, span) = (definition.name.as_str(), self.span(&definition.name));
+        let body = Body::Block(&definition.body);
+        let function =
+            self.function(name, span, Some(&definition.parameters), body, binding.unwrap_or(Binding::Instance));
+        let mut value = Value::computed(Data::Function(function.clone(), None), span);
+        for decorator in decorators.iter().rev() {
+            // One that we cannot see into is taken to leave the function as it is.
+            value = Some(self.call(decorator, Call::of(span, vec![value.clone()])))
+                .filter(|made| !made.is_unknown())
+                .unwrap_or(value);
+        }
+        if self.frame.module == 0 {
+            self.defined.push(Defined { function, value: value.clone(), class: None });
+        }
+        let is_setter =
+            |decorator: &ast::Decorator| matches!(&decorator.expression, Expr::Attribute(it) if &it.attr == "setter");
+        if !definition.decorator_list.iter().any(is_setter) {
+            self.bind(name, value);
+        }
+    }
+
+    pub(super) fn function(
+        &mut self,
+        name: &'a str,
+        span: Span,
+        parameters: Option<&'a Parameters>,
+        body: Body<'a>,
+        binding: Binding,
+    ) -> Rc<Function<'a>> {
+        let defaults = self.new_scope(None);
+        for parameter in parameters.into_iter().flat_map(Parameters::iter_non_variadic_params) {
+            if let Some(default) = &parameter.default {
+                let value = self.evaluate(default);
+                self.set_name(defaults, &parameter.parameter.name, value);
+            }
+        }
+        let (scope, module) = (self.frame.scope, self.frame.module);
+        Rc::new(Function { name, span, parameters, body, scope, defaults, module, binding })
+    }
+
+    pub(super) fn call_expression(&mut self, expression: &'a ast::ExprCall, span: Span) -> Value<'a> {
+        let inherited = self.inherited(&expression.func);
+        let callee = inherited.unwrap_or_else(|| self.evaluate(&expression.func));
+        let mut call = Call { span, positional: self.items(&expression.arguments.args), named: Dict::default() };
+        for keyword in &expression.arguments.keywords {
+            let value = self.evaluate(&keyword.value);
+            match &keyword.arg {
+                Some(name) => call.named.insert(Value::text(name.as_str(), self.span(name)), value),
+                None => call.named.add(self.entries(&value)),
+            }
+        }
+        self.call(&callee, call)
+    }
+
+    pub fn call(&mut self, callee: &Value<'a>, call: Call<'a>) -> Value<'a> {
+        let span = call.span;
+        self.step(span, |machine| machine.dispatch(callee, call)).unwrap_or_else(|| Value::unknown(span))
+    }
+
+    /// A call that is made any number of times.
+    pub fn call_repeatedly(&mut self, callee: &Value<'a>, call: Call<'a>) -> Value<'a> {
+        self.repeating += 1;
+        let result = self.call(callee, call);
+        self.repeating -= 1;
+        result
+    }
+
+    fn dispatch(&mut self, callee: &Value<'a>, mut call: Call<'a>) -> Value<'a> {
+        let span = call.span;
+        if let Some(value) = library::call(self, callee, &call) {
+            return value;
+        }
+        let result = match &callee.data {
+            Data::Function(function, receiver) => {
+                return self.call_function(function, receiver.as_deref(), call).through(span);
+            }
+            Data::Class(class) => return self.instantiate(class, call),
+            Data::Partial(arguments, keywords) => {
+                let mut positional = self.iterate(&Value::computed(Data::List(*arguments), span));
+                let mut named = self.entries(&Value::computed(Data::Dict(*keywords), span));
+                let function =
+                    if positional.items.is_empty() { Value::unknown(span) } else { positional.items.remove(0) };
+                positional.extend(mem::take(&mut call.positional));
+                named.add(mem::take(&mut call.named));
+                return self.call(&function, Call { span, positional, named });
+            }
+            Data::Method(owner, name) => match &owner.data {
+                Data::Text(text) => self.text_method(text, name, &call),
+                Data::List(_) => self.list_method(owner, name, &call),
+                Data::Dict(_) => self.dict_method(owner, name, &call),
+                Data::Seconds(seconds) if &**name == "total_seconds" => {
+                    Some(Value::computed(Data::Float((*seconds).into()), span))
+                }
+                _ => None,
+            },
+            _ => self.builtin(callee.path(), &call),
+        };
+        result.unwrap_or_else(|| {
+            let result = extended(callee, "()", span);
+            let hint = result.hint().or_else(|| call.values().find_map(Value::hint));
+            Value::opaque(span, hint, result.path().to_owned())
+        })
+    }
+
+    pub(super) fn call_function(
+        &mut self,
+        function: &Rc<Function<'a>>,
+        receiver: Option<&Value<'a>>,
+        mut call: Call<'a>,
+    ) -> Value<'a> {
+        let span = call.span;
+        let mut earlier = self.active.iter().filter(|(active, _)| *active == function.span);
+        let is_blind = earlier.next().is_some_and(|(_, forks)| *forks != self.forks);
+        if earlier.count() + 1 >= if is_blind { MOST_BLIND_RECURSION } else { MOST_RECURSION } {
+            return Value::unknown(span);
+        }
+        self.outcome.reached.insert(function.span);
+        call.positional.items.splice(0..0, receiver.cloned());
+        let scope = self.new_scope(Some(function.scope));
+        let method = receiver.map(|receiver| (function.clone(), receiver.clone()));
+        self.active.push((function.span, self.forks));
+        let result = self.in_frame(Frame { method, ..Frame::new(scope, function.module) }, span, |machine| {
+            if let Some(parameters) = function.parameters {
+                machine.bind_parameters(parameters, function.defaults, call);
+            }
+            match function.body {
+                Body::Block(statements) => machine.block(statements),
+                Body::Lambda(expression) => {
+                    let value = machine.evaluate(expression);
+                    machine.frame.exits.returns.push((mem::take(&mut machine.heap), value));
+                    Flow::Left
+                }
+            }
+        });
+        self.active.pop();
+        result
+    }
+
+    /// Runs a body, and joins every path by which it returns.
+    pub(super) fn in_frame(&mut self, frame: Frame<'a>, span: Span, body: impl FnOnce(&mut Self) -> Flow) -> Value<'a> {
+        let outer = mem::replace(&mut self.frame, frame);
+        let flow = body(self);
+        let Frame { mut exits, is_generator, .. } = mem::replace(&mut self.frame, outer);
+        if flow == Flow::Next {
+            exits.returns.push((mem::take(&mut self.heap), Value::computed(Data::None, span)));
+        }
+        let mut failures = exits.raises.into_iter().chain(exits.breaks).chain(exits.continues);
+        let (heap, mut result) =
+            exits.returns.pop().unwrap_or_else(|| (failures.next().unwrap_or_default(), Value::unknown(span)));
+        self.heap = heap;
+        for (heap, value) in &exits.returns {
+            result = self.join_values(result, heap, value, span);
+        }
+        for heap in failures {
+            self.heap.adopt(&heap);
+        }
+        if is_generator || self.is_exhausted() { Value::unknown(span) } else { result }
+    }
+
+    fn bind_parameters(&mut self, parameters: &'a Parameters, defaults: Id, call: Call<'a>) {
+        let Call { positional, mut named, .. } = call;
+        let mut given = positional.items.into_iter();
+        let by_position = parameters.posonlyargs.len() + parameters.args.len();
+        for (position, parameter) in parameters.iter_non_variadic_params().enumerate() {
+            let name = &parameter.parameter.name;
+            let is_positional = position < by_position;
+            let may_be_given = named.open || (is_positional && positional.open);
+            let value = (if is_positional { given.next() } else { None })
+                .or_else(|| named.remove(name))
+                .or_else(|| self.heap.name(defaults, name).filter(|_| !may_be_given).cloned());
+            self.bind(name, value.unwrap_or_else(|| Value::hinted(self.span(name), PARAMETER)));
+        }
+        if let Some(rest) = &parameters.vararg {
+            let list = self.new_list(List { items: given.collect(), open: positional.open }, self.span(&rest.name));
+            self.bind(&rest.name, list);
+        }
+        if let Some(rest) = &parameters.kwarg {
+            let dict = self.new_dict(named, self.span(&rest.name));
+            self.bind(&rest.name, dict);
+        }
+    }
+
+    /// Calls a function as code that we have not seen might: with any arguments, on any instance.
+    pub(super) fn call_from_outside(&mut self, defined: &Defined<'a>) {
+        let Defined { function, value, class } = defined;
+        let call = Call::unknown(function.span);
+        let Some(class) = class.as_ref().filter(|_| function.binding != Binding::Static) else {
+            self.call(value, call.clone());
+            // A decorator may have kept it for later.
+            if !self.outcome.reached.contains(&function.span) {
+                self.call_function(function, None, call);
+            }
+            return;
+        };
+        if library::is_beyond_reading(&class.foreign_bases) {
+            return;
+        }
+        let receiver = match function.binding {
+            Binding::Class => Value::computed(Data::Class(class.clone()), function.span),
+            _ if function.name == "__init__" => self.blank_instance(class, function.span),
+            _ => self.any_instance(class, function.span),
+        };
+        self.call_function(function, Some(&receiver), call);
+    }
+}

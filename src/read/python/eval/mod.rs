@@ -1,0 +1,271 @@
+//! Works out what a Python program would pass to the libraries that we know, without running any of it.
+//!
+//! Whatever comes from outside the project's text is unknown. Where a condition is unknown both sides are followed,
+//! each on its own copy of the heap, and what then differs is unknown too.
+
+mod branch;
+mod builtins;
+mod call;
+mod class;
+mod collections;
+mod export;
+mod expression;
+mod heap;
+mod import;
+mod operator;
+mod statement;
+mod strings;
+mod value;
+
+use std::mem;
+use std::rc::Rc;
+
+use ruff_text_size::Ranged;
+use rustc_hash::FxHashSet;
+
+use heap::{Heap, Id, Object, Scope};
+pub use value::{Call, Data, Dict, List, Value};
+use value::{Class, Function};
+
+use super::library::{self, Libraries};
+use super::modules::{Modules, Parsed};
+use crate::model::{Finding, Resource, rule};
+use crate::source::Span;
+
+/// For a module's top level, and again for all of its functions that nothing reached.
+const MOST_STEPS: usize = 1_000_000;
+/// Of expressions, statements and calls together.
+const MOST_DEPTH: usize = 1_200;
+const MOST_ITEMS: usize = 10_000;
+const MOST_TEXT: usize = 100_000;
+/// How far into nested lists and dicts a copy, a comparison or a spec goes. A dict can hold itself.
+const MOST_NESTING: usize = 32;
+
+pub struct Machine<'a> {
+    pub files: &'a Modules<'a>,
+    pub libraries: Libraries<'a>,
+    pub outcome: Outcome,
+    /// The faults of imported modules that do not parse.
+    pub unreadable: Vec<&'a Finding>,
+    heap: Heap<'a>,
+    objects: usize,
+    modules: Vec<import::Module<'a>>,
+    frame: Frame<'a>,
+    /// The functions being called, each with the value of `forks` when it began.
+    active: Vec<(Span, usize)>,
+    /// The entry file's functions, in the order their definitions ran.
+    defined: Vec<Defined<'a>>,
+    steps: usize,
+    depth: usize,
+    exported: usize,
+    /// How many unknown conditions have been met.
+    forks: usize,
+    /// How many loops of unknown length are running.
+    repeating: usize,
+    /// Where a bound was first passed.
+    gave_up_at: Option<Span>,
+}
+
+/// What came of running a module's top level, or one function that nothing had called.
+#[derive(Default)]
+pub struct Outcome {
+    /// That function.
+    pub root: Option<Span>,
+    pub reached: FxHashSet<Span>,
+    pub resources: Vec<Resource>,
+    pub findings: Vec<Finding>,
+}
+
+/// One call, or one module's top level.
+struct Frame<'a> {
+    scope: Id,
+    module: usize,
+    /// In a method: the function, and what it is bound to.
+    method: Option<(Rc<Function<'a>>, Value<'a>)>,
+    /// Names declared `global` or `nonlocal`, with the scope that holds each.
+    outer_names: Vec<(&'a str, Id)>,
+    exits: Exits<'a>,
+    is_generator: bool,
+}
+
+/// The paths that have left the statements being run, each with its heap.
+#[derive(Default)]
+struct Exits<'a> {
+    returns: Vec<(Heap<'a>, Value<'a>)>,
+    raises: Vec<Heap<'a>>,
+    breaks: Vec<Heap<'a>>,
+    continues: Vec<Heap<'a>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Flow {
+    Next,
+    /// Every path has gone to [`Exits`], and taken its heap along.
+    Left,
+}
+
+#[derive(Clone)]
+struct Defined<'a> {
+    function: Rc<Function<'a>>,
+    /// What its decorators made of it.
+    value: Value<'a>,
+    class: Option<Rc<Class<'a>>>,
+}
+
+impl<'a> Machine<'a> {
+    pub fn new(files: &'a Modules<'a>, libraries: Libraries<'a>) -> Self {
+        Self {
+            files,
+            libraries,
+            outcome: Outcome::default(),
+            unreadable: Vec::new(),
+            heap: Heap::default(),
+            objects: 0,
+            modules: Vec::new(),
+            frame: Frame::new(Id(0), 0),
+            active: Vec::new(),
+            defined: Vec::new(),
+            steps: 0,
+            depth: 0,
+            exported: 0,
+            forks: 0,
+            repeating: 0,
+            gave_up_at: None,
+        }
+    }
+
+    /// Runs a file as a script, then each of its functions that this did not reach.
+    pub fn run(mut self, entry: &'a Parsed) -> Vec<Outcome> {
+        self.run_module(entry, "__main__");
+        let mut outcomes = vec![self.conclude()];
+        (self.steps, self.gave_up_at) = (0, None);
+        let mut reached = outcomes[0].reached.clone();
+        // Callers tend to come after what they call, and give it better arguments than unknown ones.
+        while let Some(defined) = self.defined.pop().filter(|_| !self.is_exhausted()) {
+            if reached.contains(&defined.function.span) {
+                continue;
+            }
+            self.outcome.root = Some(defined.function.span);
+            let outcome = self.aside(|machine| {
+                machine.call_from_outside(&defined);
+                machine.conclude()
+            });
+            reached.extend(outcome.reached.iter().chain(&outcome.root));
+            outcomes.push(outcome);
+        }
+        outcomes
+    }
+
+    /// Hands over what has been declared since the last time.
+    pub fn conclude(&mut self) -> Outcome {
+        library::conclude(self);
+        if let Some(span) = self.gave_up_at.take() {
+            let message = "this code does too much to follow, so some of what it declares was not checked";
+            self.outcome.findings.push(Finding::note(rule::NOT_ANALYSED, span, message));
+            self.outcome.resources.iter_mut().for_each(|resource| resource.facts.partial = true);
+        }
+        mem::take(&mut self.outcome)
+    }
+
+    /// Whether the code being run may run any number of times.
+    pub fn is_repeating(&self) -> bool {
+        self.repeating > 0
+    }
+
+    /// The file whose code is being run.
+    pub fn current_file(&self) -> Option<&'a Parsed> {
+        self.modules.get(self.frame.module)?.parsed
+    }
+
+    pub fn charge(&mut self, steps: usize) {
+        self.steps = self.steps.saturating_add(steps);
+    }
+
+    pub fn list(&self, value: &Value<'a>) -> Option<&List<'a>> {
+        self.heap.list(value)
+    }
+
+    pub fn dict(&self, value: &Value<'a>) -> Option<&Dict<'a>> {
+        self.heap.dict(value)
+    }
+
+    pub fn new_list(&mut self, list: List<'a>, span: Span) -> Value<'a> {
+        let list = if list.items.len() > MOST_ITEMS { List::unknown() } else { list };
+        Value::computed(Data::List(self.allocate(Object::List(list))), span)
+    }
+
+    pub fn new_dict(&mut self, dict: Dict<'a>, span: Span) -> Value<'a> {
+        Value::computed(Data::Dict(self.allocate(Object::Dict(dict))), span)
+    }
+
+    pub fn dict_mut(&mut self, value: &Value<'a>) -> Option<&mut Dict<'a>> {
+        let Data::Dict(id) = value.data else { return None };
+        if let Object::Dict(dict) = self.object_mut(id)? { Some(dict) } else { None }
+    }
+
+    fn list_mut(&mut self, value: &Value<'a>) -> Option<&mut List<'a>> {
+        let Data::List(id) = value.data else { return None };
+        let Object::List(list) = self.object_mut(id)? else { return None };
+        if list.items.len() > MOST_ITEMS {
+            *list = List::unknown();
+        }
+        Some(list)
+    }
+
+    fn new_text(&mut self, text: String, span: Span) -> Value<'a> {
+        self.charge(text.len() / 64);
+        if text.len() > MOST_TEXT { Value::unknown(span) } else { Value::text(text, span) }
+    }
+
+    fn new_scope(&mut self, parent: Option<Id>) -> Id {
+        self.allocate(Object::Scope(Scope { parent, ..Scope::default() }))
+    }
+
+    fn set_name(&mut self, scope: Id, name: &'a str, value: Value<'a>) {
+        if let Some(Object::Scope(scope)) = self.object_mut(scope) {
+            scope.names.insert(name, value);
+        }
+    }
+
+    fn allocate(&mut self, object: Object<'a>) -> Id {
+        self.charge(1 + object.size());
+        let id = Id(self.objects);
+        self.objects += 1;
+        self.heap.put(id, object);
+        id
+    }
+
+    fn object_mut(&mut self, id: Id) -> Option<&mut Object<'a>> {
+        let (object, copied) = self.heap.get_mut(id)?;
+        self.steps += copied / 8;
+        Some(object)
+    }
+
+    fn span(&self, node: &impl Ranged) -> Span {
+        let range = node.range();
+        Span { file: self.modules[self.frame.module].file, start: range.start().into(), end: range.end().into() }
+    }
+
+    pub fn is_exhausted(&self) -> bool {
+        self.steps > MOST_STEPS
+    }
+
+    /// Takes one step deeper, unless that passes a bound.
+    fn step<T>(&mut self, span: Span, work: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        self.steps += 1;
+        if self.is_exhausted() || self.depth >= MOST_DEPTH {
+            self.gave_up_at.get_or_insert(span);
+            return None;
+        }
+        self.depth += 1;
+        let result = work(self);
+        self.depth -= 1;
+        Some(result)
+    }
+}
+
+impl Frame<'_> {
+    fn new(scope: Id, module: usize) -> Self {
+        Self { scope, module, method: None, outer_names: Vec::new(), exits: Exits::default(), is_generator: false }
+    }
+}

@@ -1,0 +1,104 @@
+//! Which steps are jobs, and where each stands in its DAG.
+
+use std::mem;
+
+use super::request::Builder;
+use super::{Role, schedule};
+use crate::model::{Kind, Orchestration, Recurrence, Resource};
+use crate::read::python::eval::{Machine, Value};
+use crate::read::python::library::{self, Handle};
+
+/// Declares a job for each operator and workflow task group that has been built since the last time.
+pub fn conclude(machine: &mut Machine<'_>) {
+    let state = &mut machine.libraries.airflow;
+    let first = mem::replace(&mut state.concluded, state.steps.len());
+    for index in first..machine.libraries.airflow.steps.len() {
+        if job_of(machine, index) != Some(index) {
+            continue;
+        }
+        let step = machine.libraries.airflow.steps[index].clone();
+        let mut builder = Builder { machine, findings: Vec::new() };
+        let spec = match step.role {
+            Role::SubmitRun | Role::CreateJobs => builder.merged_request(&step),
+            Role::Workflow => builder.workflow(index),
+            _ => builder.single_run(&step),
+        };
+        let findings = builder.findings;
+        let mut resource = library::resource(machine, Kind::Job, key(machine, index), step.span, spec);
+        resource.facts.one_time = !matches!(step.role, Role::CreateJobs | Role::Workflow);
+        resource.facts.orchestration = started_by(machine, index, &resource).map(|start| orchestration(machine, start));
+        machine.outcome.findings.extend(findings.into_iter().map(|finding| finding.about(&resource)));
+        library::declare(machine, resource);
+    }
+}
+
+/// The step that declares the job which this one is, or is a task of.
+fn job_of(machine: &Machine<'_>, step: usize) -> Option<usize> {
+    let state = &machine.libraries.airflow;
+    match state.steps[step].role {
+        Role::SubmitRun | Role::CreateJobs | Role::Workflow => Some(step),
+        Role::Notebook | Role::Task => state.workflow_of(step).or(Some(step)),
+        Role::RunNow | Role::Group | Role::Other => None,
+    }
+}
+
+/// The step that declares the job which runs during this one. `CreateJobs` runs nothing; a `RunNow` may run its job.
+fn job_run_by(machine: &Machine<'_>, step: usize) -> Option<usize> {
+    let steps = &machine.libraries.airflow.steps;
+    if steps[step].role != Role::RunNow {
+        return job_of(machine, step).filter(|job| steps[*job].role != Role::CreateJobs);
+    }
+    let argument = |step: usize, name: &str| {
+        let arguments = machine.dict(&steps[step].arguments)?;
+        arguments.given(name).or_else(|| machine.dict(arguments.get("json")?)?.given(name))
+    };
+    let id = argument(step, "job_id");
+    let name = argument(step, "job_name").and_then(Value::as_str);
+    (0..step).filter(|other| steps[*other].role == Role::CreateJobs).find(|creator| {
+        let pulls_its_id = |template: &str| {
+            let own_id = steps[*creator].id.as_deref();
+            template.contains("xcom_pull") && template.split(['\'', '"']).any(|word| Some(word) == own_id)
+        };
+        id.and_then(Value::as_handle) == Some(Handle::Step(*creator))
+            || id.and_then(Value::as_str).is_some_and(pulls_its_id)
+            || (name.is_some() && name == argument(*creator, "name").and_then(Value::as_str))
+    })
+}
+
+/// The step whose place in the DAG decides when a job runs, unless the job has a schedule of its own.
+fn started_by(machine: &Machine<'_>, job: usize, resource: &Resource) -> Option<usize> {
+    let steps = &machine.libraries.airflow.steps;
+    if steps[job].role != Role::CreateJobs {
+        return Some(job);
+    }
+    let starts_itself = ["schedule", "trigger", "continuous"].iter().any(|field| resource.spec.has(field));
+    (job..steps.len()).find(|step| !starts_itself && job_run_by(machine, *step) == Some(job))
+}
+
+fn orchestration(machine: &Machine<'_>, index: usize) -> Orchestration {
+    let state = &machine.libraries.airflow;
+    let step = &state.steps[index];
+    let dag = step.dag.map(|dag| &state.dags[dag]);
+    let unnamed = || {
+        let at = machine.files.sources.locate(dag.map_or(step.span, |dag| dag.span));
+        format!("{}:{}", at.file, at.line)
+    };
+    let own_job = job_run_by(machine, index);
+    let tasks = [state.tasks_of(index), vec![index]].concat();
+    let upstream =
+        state.nearest_before(&tasks, |earlier| job_run_by(machine, earlier).filter(|job| Some(*job) != own_job));
+    Orchestration {
+        workflow: dag.and_then(|dag| dag.id.clone()).unwrap_or_else(unnamed),
+        recurrence: dag.map_or_else(
+            || Recurrence::Unknown("no DAG in the project is seen to hold this task".to_owned()),
+            |dag| schedule::recurrence(machine, dag),
+        ),
+        upstream: upstream.into_iter().map(|job| key(machine, job)).collect(),
+        fans_out: step.fans_out,
+    }
+}
+
+fn key(machine: &Machine<'_>, step: usize) -> String {
+    let step = &machine.libraries.airflow.steps[step];
+    step.id.clone().unwrap_or_else(|| library::stem(machine, step.span))
+}

@@ -1,0 +1,65 @@
+//! When a DAG runs.
+
+use super::Dag;
+use crate::model::Recurrence;
+use crate::read::python::eval::{Call, Data, Machine, Value};
+use crate::read::python::library::classes;
+
+const PRESETS: &[(&str, &str)] = &[
+    ("@hourly", "0 * * * *"),
+    ("@daily", "0 0 * * *"),
+    ("@midnight", "0 0 * * *"),
+    ("@weekly", "0 0 * * 0"),
+    ("@monthly", "0 0 1 * *"),
+    ("@quarterly", "0 0 1 */3 *"),
+    ("@yearly", "0 0 1 1 *"),
+    ("@annually", "0 0 1 1 *"),
+];
+
+/// The timetables that only wrap a cron expression or an interval.
+pub fn timetable<'a>(machine: &mut Machine<'a>, class: &str, call: &Call<'a>) -> Option<Value<'a>> {
+    match class {
+        "CronTriggerTimetable" | "CronDataIntervalTimetable" => {
+            Some(classes::object(machine, class, call.bind(&["cron", "timezone"]), call.span))
+        }
+        "DeltaTriggerTimetable" | "DeltaDataIntervalTimetable" => call.argument(0, "delta").cloned(),
+        _ => None,
+    }
+}
+
+pub fn recurrence<'a>(machine: &Machine<'a>, dag: &Dag<'a>) -> Recurrence {
+    let unknown = |reason: &str| Recurrence::Unknown(reason.to_owned());
+    let Some(schedule) = ["schedule", "schedule_interval", "timetable"].iter().find_map(|name| dag.arguments.get(name))
+    else {
+        return match (dag.arguments.open, dag.is_version_3) {
+            (true, _) => unknown("the DAG's arguments are decided when it is loaded"),
+            (false, true) => Recurrence::Manual,
+            (false, false) => {
+                unknown("the DAG has no `schedule`, which means daily in Airflow 2 and never in Airflow 3")
+            }
+        };
+    };
+    let start = dag.arguments.given("start_date").or_else(|| dag.default_args.get("start_date"));
+    let (schedule, zone) = match machine.dict(schedule) {
+        Some(timetable) => (timetable.get("cron").unwrap_or(schedule), timetable.get("timezone")),
+        None => (schedule, start.filter(|start| start.as_str().is_none())),
+    };
+    let zone = match zone.map(|zone| &zone.data) {
+        Some(Data::InZone(zone) | Data::Text(zone)) if !zone.eq_ignore_ascii_case("utc") => zone.to_string(),
+        _ => "UTC".to_owned(),
+    };
+    match &schedule.data {
+        Data::None => Recurrence::Manual,
+        Data::Seconds(seconds) if *seconds > 0 => Recurrence::Every { seconds: seconds.unsigned_abs() },
+        Data::Text(text) => match text.trim() {
+            "@once" => Recurrence::Manual,
+            "@continuous" => Recurrence::BackToBack,
+            text => {
+                let expression = PRESETS.iter().find(|(preset, _)| *preset == text).map_or(text, |(_, cron)| cron);
+                Recurrence::UnixCron { expression: expression.to_owned(), zone }
+            }
+        },
+        Data::List(_) => unknown("the DAG runs when its assets are updated"),
+        _ => unknown("the DAG's schedule is not written as a cron expression or an interval"),
+    }
+}

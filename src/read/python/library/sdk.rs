@@ -1,0 +1,111 @@
+//! Calls on a client: databricks-sdk, the older databricks-api and databricks-cli, and Airflow's hook.
+
+use super::split_last;
+use crate::model::Kind::{self, Cluster, Job, Pipeline, Policy, Pool};
+use crate::read::python::eval::{Call, Dict, Machine, Value};
+use crate::read::python::packages;
+use crate::schema;
+
+/// Where a call has its request.
+#[derive(Clone, Copy)]
+enum Request {
+    /// In its arguments, of which these may be positional.
+    Arguments(&'static [&'static str]),
+    /// In one of them, which has this position and name.
+    Whole(usize, &'static str),
+}
+
+use Request::{Arguments, Whole};
+
+const OLD_CLUSTER: &[&str] = &["cluster_id", "num_workers", "autoscale", "cluster_name", "spark_version"];
+
+/// By the attribute or class that stands before the method.
+const CALLS: &[(&[&str], &str, Kind, Request)] = &[
+    (&["clusters", "ClustersAPI()"], "create", Cluster, Arguments(&["spark_version"])),
+    (&["clusters", "ClustersAPI()"], "edit", Cluster, Arguments(&["cluster_id", "spark_version"])),
+    (&["jobs", "JobsAPI()"], "create", Job, Arguments(&[])),
+    (&["jobs", "JobsAPI()"], "submit", Job, Arguments(&[])),
+    (&["jobs", "JobsAPI()"], "reset", Job, Whole(1, "new_settings")),
+    (&["cluster_policies"], "create", Policy, Arguments(&[])),
+    (&["cluster_policies"], "edit", Policy, Arguments(&["policy_id"])),
+    (&["instance_pools"], "create", Pool, Arguments(&["instance_pool_name", "node_type_id"])),
+    (&["pipelines"], "create", Pipeline, Arguments(&[])),
+    (&["cluster", "ClusterService()"], "create_cluster", Cluster, Arguments(OLD_CLUSTER.split_at(1).1)),
+    (&["cluster", "ClusterService()"], "edit_cluster", Cluster, Arguments(OLD_CLUSTER)),
+    (
+        &["jobs", "JobsService()"],
+        "create_job",
+        Job,
+        Arguments(&["name", "existing_cluster_id", "new_cluster", "libraries"]),
+    ),
+    (
+        &["jobs", "JobsService()"],
+        "submit_run",
+        Job,
+        Arguments(&["run_name", "existing_cluster_id", "new_cluster", "libraries"]),
+    ),
+    (&["jobs", "JobsService()"], "reset_job", Job, Whole(1, "new_settings")),
+    (&["policy", "PolicyService()"], "create_policy", Policy, Arguments(&["name", "definition"])),
+    (&["instance_pool", "InstancePoolService()"], "create_instance_pool", Pool, Arguments(&["instance_pool_name"])),
+    (&["delta_pipelines", "DeltaPipelinesService()"], "create", Pipeline, Arguments(&["id", "name"])),
+    (&["ClusterApi()"], "create_cluster", Cluster, Whole(0, "json")),
+    (&["ClusterApi()"], "edit_cluster", Cluster, Whole(0, "json")),
+    (&["JobsApi()", "DatabricksHook()"], "create_job", Job, Whole(0, "json")),
+    (&["RunsApi()", "DatabricksHook()"], "submit_run", Job, Whole(0, "json")),
+    (&["InstancePoolsApi()"], "create_instance_pool", Pool, Whole(0, "json")),
+    (&["ClusterPolicyApi()"], "create_cluster_policy", Policy, Whole(0, "json")),
+];
+
+/// Arguments that are the client's own.
+const NOT_SENT: &[&str] = &["timeout", "headers", "version"];
+
+pub fn call<'a>(machine: &mut Machine<'a>, path: &str, call: &Call<'a>) -> Option<Value<'a>> {
+    let (owner, method) = split_last(path);
+    let (service, method) = (split_last(owner).1, method.trim_end_matches("_and_wait"));
+    let (_, _, kind, request) =
+        CALLS.iter().find(|(services, name, ..)| *name == method && services.contains(&service))?;
+    // Clients travel through parameters and `self`, so in a file that imports one the end of the call is enough.
+    let is_ours = packages::is_client(path) || packages::is_airflow_provider(path);
+    if !is_ours && (!machine.current_file()?.imports_client || is_foreign(call, *kind, *request)) {
+        return None;
+    }
+    let mut spec = match request {
+        Whole(position, name) => {
+            let request = call.argument(*position, name).cloned().unwrap_or_else(|| Value::unknown(call.span));
+            let request = if machine.dict(&request).is_some() || request.is_unknown() {
+                request
+            } else {
+                Value::unknown(request.span())
+            };
+            machine.export(&request)
+        }
+        Arguments(positional) => machine.export_arguments(fields(call, positional), call.span),
+    };
+    // An edit names the resource by its id, which is no part of its spec.
+    let id = spec.remove(kind.id_field()).and_then(|id| id.to_text());
+    let key = kind.name_in(&spec).map_or_else(|| super::stem(machine, call.span), str::to_owned);
+    let mut resource = super::resource(machine, *kind, key.clone(), call.span, spec);
+    resource.facts.id = id;
+    resource.facts.one_time = method.starts_with("submit");
+    super::declare(machine, resource);
+    Some(machine.libraries.create(*kind, key, None, call.span))
+}
+
+fn fields<'a>(call: &Call<'a>, positional: &[&str]) -> Dict<'a> {
+    let mut fields = call.bind(positional);
+    NOT_SENT.iter().for_each(|name| drop(fields.remove(name)));
+    if let Some(name) = fields.remove("policy_name") {
+        fields.set("name", name);
+    }
+    fields
+}
+
+/// Whether a call that ends like one of ours has keywords, and none that ours takes.
+fn is_foreign(call: &Call<'_>, kind: Kind, request: Request) -> bool {
+    let is_taken = |name: &str| match request {
+        Whole(_, whole) => name == whole,
+        Arguments(_) => schema::shape(kind).field(name).is_some() || name == "policy_name",
+    };
+    let mut keywords = call.named.entries.values().filter_map(|(key, _)| key.as_str()).peekable();
+    keywords.peek().is_some() && call.at(0).is_none() && !call.named.open && !keywords.any(is_taken)
+}

@@ -1,0 +1,200 @@
+//! The project's Python files: where an import leads, and each file's syntax tree, parsed once.
+
+use std::mem;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use elsa::sync::FrozenMap;
+use ruff_python_ast::visitor::{self, Visitor};
+use ruff_python_ast::{Expr, InterpolatedStringElement, ModModule, Pattern, PySourceType, Stmt};
+use ruff_python_parser::parse_unchecked_source;
+use ruff_text_size::TextRange;
+
+use super::packages;
+use super::survey::Glance;
+use crate::model::{Finding, rule};
+use crate::read::Context;
+use crate::source::{SourceFile, Sources, paths};
+
+/// Python itself gives up well before this.
+const DEEPEST_TREE: usize = 1_000;
+
+/// Folders that are put on the import path: by Airflow, and by the usual layout of a package.
+const IMPORT_ROOTS: &[&str] = &["plugins", "src"];
+
+pub struct Modules<'c> {
+    pub sources: &'c Sources,
+    context: &'c Context<'c>,
+    parsed: FrozenMap<PathBuf, Box<Result<Parsed, Box<Finding>>>>,
+}
+
+pub struct Parsed {
+    pub file: Arc<SourceFile>,
+    pub imports_client: bool,
+    pub imports_airflow_3: bool,
+    tree: ModModule,
+}
+
+impl<'c> Modules<'c> {
+    pub fn new(context: &'c Context<'c>) -> Self {
+        Self { sources: context.sources, context, parsed: FrozenMap::new() }
+    }
+
+    pub fn parse(&self, path: &Path) -> Result<&Parsed, &Finding> {
+        let parse = || Box::new(self.context.load(path).and_then(Parsed::of));
+        let result = self.parsed.get(path).unwrap_or_else(|| self.parsed.insert(path.to_owned(), parse()));
+        result.as_ref().map_err(Box::as_ref)
+    }
+
+    /// The files or folders of `a`, `a.b` and `a.b.c`, as `importer` would find them; nothing if they are elsewhere.
+    pub fn resolve(&self, importer: &Path, level: u32, dotted: &str) -> Vec<PathBuf> {
+        if level > 0 {
+            let Some(package) = importer.ancestors().nth(level as usize) else { return Vec::new() };
+            return if dotted.is_empty() {
+                vec![self.package(package)]
+            } else {
+                self.below(package, dotted).unwrap_or_default()
+            };
+        }
+        if packages::is_library(dotted) {
+            return Vec::new();
+        }
+        let folders = importer.ancestors().skip(1).enumerate();
+        let in_project = folders.take_while(|(up, folder)| *up == 0 || folder.starts_with(&self.context.settings.root));
+        let mut found =
+            in_project.flat_map(|(_, folder)| import_roots(folder)).filter_map(|root| self.below(&root, dotted));
+        found.find(|chain| chain.last().is_some_and(|module| module != importer)).unwrap_or_default()
+    }
+
+    /// The module or package of this name in a folder.
+    pub fn child(&self, folder: &Path, name: &str) -> Option<PathBuf> {
+        let (package, file) = (folder.join(name), folder.join(format!("{name}.py")));
+        let is_package = self.sources.is_folder(&package);
+        let package = is_package.then(|| self.package(&package));
+        let is_regular = package.as_deref().is_some_and(super::survey::is_python);
+        if !is_regular && self.sources.is_file(&file) { Some(file) } else { package }
+    }
+
+    /// The modules under a package, at any depth, in order.
+    pub fn within(&self, folder: &Path) -> Vec<PathBuf> {
+        let mut files = self.sources.tree().walk(folder);
+        files.retain(|path| super::survey::is_python(path));
+        files
+    }
+
+    fn below(&self, root: &Path, dotted: &str) -> Option<Vec<PathBuf>> {
+        let mut folder = root.to_owned();
+        let step = |name: &str| {
+            let found = self.child(&folder, name);
+            folder.push(name);
+            found
+        };
+        dotted.split('.').map(step).collect()
+    }
+
+    fn package(&self, folder: &Path) -> PathBuf {
+        Some(folder.join("__init__.py")).filter(|file| self.sources.is_file(file)).unwrap_or_else(|| folder.to_owned())
+    }
+}
+
+impl Parsed {
+    pub fn body(&self) -> &[Stmt] {
+        &self.tree.body
+    }
+
+    fn of(file: Arc<SourceFile>) -> Result<Self, Box<Finding>> {
+        // Notebooks that are saved as source may hold bare `%pip` and `!ls` lines.
+        let is_notebook = file.text.starts_with("# Databricks notebook source");
+        let tree = parse(&file.text, if is_notebook { PySourceType::Ipynb } else { PySourceType::Python }).map_err(
+            |(range, fault)| {
+                let span = file.span(range.into());
+                Box::new(match fault {
+                    Some(fault) => Finding::error(rule::SYNTAX_ERROR, span, format!("not valid Python: {fault}")),
+                    None => Finding::note(
+                        rule::NOT_ANALYSED,
+                        span,
+                        "this file is nested too deeply to follow, so it was not checked",
+                    ),
+                })
+            },
+        )?;
+        let imports = Glance::of(&file.path, &file.text).imports;
+        let imports_client = imports.iter().any(|path| packages::is_client(path));
+        let imports_airflow_3 = imports.iter().any(|path| packages::is_within(path, "airflow.sdk"));
+        Ok(Self { file, imports_client, imports_airflow_3, tree })
+    }
+}
+
+/// A tree, or the first fault. A tree that is too deep is a fault with no message.
+pub fn parse(text: &str, source_type: PySourceType) -> Result<ModModule, (TextRange, Option<String>)> {
+    let parsed = parse_unchecked_source(text, source_type);
+    let fault = parsed
+        .errors()
+        .first()
+        .map(|error| (error.location, Some(crate::syntax::uncapitalise(&error.error.to_string()))));
+    let mut gauge = Depth::default();
+    gauge.visit_body(&parsed.syntax().body);
+    if gauge.is_passed {
+        // Dropping it would recurse as deep as it goes.
+        mem::forget(parsed);
+        return Err(fault.unwrap_or_default());
+    }
+    fault.map_or_else(|| Ok(parsed.into_syntax()), Err)
+}
+
+/// A module's path as an import spells it: less `.py` and `/__init__.py`.
+pub fn without_file_name(path: &Path) -> PathBuf {
+    match path.parent() {
+        Some(package) if paths::file_name(path) == "__init__.py" => package.to_owned(),
+        _ => path.with_extension(""),
+    }
+}
+
+/// Whether an import of `dotted` in `importer` could lead to `module`, going by the paths alone.
+pub fn may_name(importer: &Path, dotted: &str, module: &Path) -> bool {
+    let root = dotted
+        .rsplit('.')
+        .try_fold(module, |folder, name| folder.parent().filter(|_| paths::file_name(folder) == name));
+    let Some(root) = root else { return false };
+    let is_import_root = IMPORT_ROOTS.contains(&paths::file_name(root));
+    importer.starts_with(root.parent().filter(|_| is_import_root).unwrap_or(root))
+}
+
+fn import_roots(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    std::iter::once(folder.to_owned()).chain(IMPORT_ROOTS.iter().map(|name| folder.join(name)))
+}
+
+#[derive(Default)]
+struct Depth {
+    current: usize,
+    is_passed: bool,
+}
+
+impl Depth {
+    fn descend(&mut self, walk: impl FnOnce(&mut Self)) {
+        self.is_passed |= self.current >= DEEPEST_TREE;
+        if !self.is_passed {
+            self.current += 1;
+            walk(self);
+            self.current -= 1;
+        }
+    }
+}
+
+impl<'a> Visitor<'a> for Depth {
+    fn visit_stmt(&mut self, statement: &'a Stmt) {
+        self.descend(|gauge| visitor::walk_stmt(gauge, statement));
+    }
+
+    fn visit_expr(&mut self, expression: &'a Expr) {
+        self.descend(|gauge| visitor::walk_expr(gauge, expression));
+    }
+
+    fn visit_pattern(&mut self, pattern: &'a Pattern) {
+        self.descend(|gauge| visitor::walk_pattern(gauge, pattern));
+    }
+
+    fn visit_interpolated_string_element(&mut self, element: &'a InterpolatedStringElement) {
+        self.descend(|gauge| visitor::walk_interpolated_string_element(gauge, element));
+    }
+}

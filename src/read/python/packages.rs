@@ -1,0 +1,86 @@
+//! The packages that send specs to Databricks. Code is recognised by what it imports, never by a name alone.
+
+/// Where Airflow's Databricks operators and hook live, and have lived.
+const AIRFLOW_PROVIDERS: &[&str] = &[
+    "airflow.providers.databricks",
+    "airflow.contrib.operators.databricks_operator",
+    "airflow.contrib.hooks.databricks_hook",
+    "astro_databricks",
+    "cosmos.providers.databricks",
+    "astronomer.providers.databricks",
+];
+
+const CLIENTS: &[&str] = &["databricks.sdk", "databricks_api", "databricks_cli"];
+
+pub const BUNDLES: &str = "databricks.bundles";
+pub const PULUMI: &str = "pulumi_databricks";
+
+/// Other libraries that we know, so that a folder of the same name does not stand in for one.
+const OTHERS: &[&str] = &[
+    "airflow.decorators",
+    "airflow.models",
+    "airflow.sdk",
+    "airflow.utils",
+    "airflow.operators",
+    "airflow.providers",
+    "airflow.timetables",
+    "pulumi",
+];
+
+/// Code that declares something holds one of these.
+const SPEC_CALLS: &[&str] = &[
+    "DatabricksSubmitRun",
+    "DatabricksCreateJobs",
+    "DatabricksNotebookOperator",
+    "DatabricksTaskOperator",
+    "DatabricksWorkflowTaskGroup",
+    ".create",
+    ".submit",
+    ".reset",
+    ".edit",
+];
+const PULUMI_CALLS: &[&str] = &["Cluster", "Job", "Pipeline", "InstancePool", "SqlEndpoint"];
+
+/// Whether a dotted path is a package, or something in it.
+pub fn is_within(path: &str, package: &str) -> bool {
+    path.strip_prefix(package).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+}
+
+pub fn is_airflow_provider(path: &str) -> bool {
+    AIRFLOW_PROVIDERS.iter().any(|package| is_within(path, package))
+}
+
+pub fn is_client(path: &str) -> bool {
+    CLIENTS.iter().any(|package| is_within(path, package))
+}
+
+/// Whether a program that imports this can declare resources by itself.
+pub fn sends_specs(path: &str) -> bool {
+    is_airflow_provider(path) || is_client(path) || is_within(path, PULUMI)
+}
+
+/// Whether an import means the installed library even where the project has files of that name.
+pub fn is_library(path: &str) -> bool {
+    ["airflow", "airflow.DAG", "databricks", "json", "copy", "datetime", "os"].contains(&path)
+        || sends_specs(path)
+        || OTHERS.iter().chain([&BUNDLES]).any(|package| is_within(path, package))
+}
+
+pub fn may_hold_spec_call(text: &str) -> bool {
+    let holds_any = |words: &[&str]| words.iter().any(|word| text.contains(word));
+    holds_any(SPEC_CALLS) || (text.contains(PULUMI) && holds_any(PULUMI_CALLS))
+}
+
+/// Whether `from module import *` would bring in a name that matters here.
+pub fn exports(module: &str, name: &str) -> bool {
+    match module.split('.').next().unwrap_or_default() {
+        _ if is_airflow_provider(module) => name.starts_with("Databricks"),
+        _ if module.starts_with("databricks.sdk.") || is_within(module, BUNDLES) || is_within(module, PULUMI) => {
+            name.starts_with(char::is_uppercase) || name.starts_with("load_resources")
+        }
+        "airflow" => ["DAG", "dag", "task", "task_group", "TaskGroup", "chain", "Variable"].contains(&name),
+        "datetime" => ["datetime", "timedelta"].contains(&name),
+        "copy" => ["copy", "deepcopy"].contains(&name),
+        _ => false,
+    }
+}
