@@ -10,7 +10,7 @@ mod unsupported_runtime;
 use rayon::prelude::*;
 
 use crate::analysis::Analysis;
-use crate::model::{Finding, Resource, Severity};
+use crate::model::{Finding, Resource, Severity, rule};
 use subject::{Shared, Subject};
 
 pub struct Rule {
@@ -72,7 +72,22 @@ pub fn run(analysis: &Analysis) -> Vec<Finding> {
     };
     let mut findings: Vec<Finding> = resources.par_iter().flat_map_iter(check).collect();
     findings.extend(policy::faults(analysis));
+    drop_what_the_tool_refused(analysis, &mut findings);
     findings
+}
+
+/// Where the deploy tool refuses an attribute, what the API would say of it is the same fault again.
+fn drop_what_the_tool_refused(analysis: &Analysis, findings: &mut Vec<Finding>) {
+    let is_refusal = |finding: &&Finding| finding.rule == rule::INVALID_SPEC && finding.attribute.is_some();
+    let refusals: Vec<&Finding> = analysis.inventory.findings.iter().filter(is_refusal).collect();
+    let repeats = |finding: &Finding, refusal: &Finding| {
+        (finding.span, &finding.resource, &finding.target) == (refusal.span, &refusal.resource, &refusal.target)
+            && finding.attribute.as_ref().is_none_or(|attribute| Some(attribute) == refusal.attribute.as_ref())
+    };
+    findings.retain(|finding| {
+        ![rule::INVALID_SPEC, rule::SUSPICIOUS_SPEC].contains(&finding.rule)
+            || !refusals.iter().any(|refusal| repeats(finding, refusal))
+    });
 }
 
 impl Rule {

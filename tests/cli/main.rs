@@ -1,4 +1,7 @@
 //! Every test here runs the real binary on files in a scratch folder.
 
 mod conformance;
+mod pulumi_yaml;
 mod support;
+mod terraform;
+mod terraform_plan;

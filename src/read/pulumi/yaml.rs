@@ -105,10 +105,10 @@ impl Evaluator<'_> {
             };
             let value = self.reference(path, span)?;
             if path.len() + "${}".len() == template.len() {
-                return Some(if value.is_unknown() {
-                    value.placed_at(span, Provenance::Computed)
-                } else {
-                    value.through(span)
+                return Some(match value {
+                    _ if value.is_unknown() => value.placed_at(span, Provenance::Computed),
+                    _ if value.origin.use_site() == span => value,
+                    _ => value.through(span),
                 });
             }
             text.push_str(&self.text(&value)?);

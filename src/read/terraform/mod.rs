@@ -26,11 +26,16 @@ pub(super) fn read(context: &Context<'_>, files: &[PathBuf]) -> Vec<Reading> {
     let mut readings: Vec<Reading> =
         found.roots.par_iter().filter_map(|folders| read_root(context, &found.library, folders)).collect();
 
-    let held: FxHashSet<_> = readings.iter().flat_map(|reading| &reading.files).copied().collect();
+    // A file that does not parse is one fault, however many roots use it.
+    let mut reported = FxHashSet::default();
+    for reading in &mut readings {
+        reading.findings.retain(|finding| finding.rule != rule::SYNTAX_ERROR || reported.insert(finding.span));
+    }
+
     let is_named =
         |path: &&PathBuf| (is_module_file(path) || is_variable_file(path)) && context.settings.is_named(path);
     let errors = files.iter().filter(is_named).filter_map(|path| syntax_error(context, path));
-    readings.extend(errors.filter(|error| !held.contains(&error.span.file)).map(Reading::of_finding));
+    readings.extend(errors.filter(|error| reported.insert(error.span)).map(Reading::of_finding));
     readings
 }
 

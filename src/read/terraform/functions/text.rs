@@ -20,7 +20,7 @@ pub(super) fn call(name: &str, arguments: &Arguments) -> Outcome<Option<Val>> {
                 Some(arguments.get(0)?.index()?).filter(|width| *width < LONGEST_TEXT).ok_or_else(Fault::too_large)?;
             replace_plain(&text(1)?, "\n", &format!("\n{}", " ".repeat(width)))?.into()
         }
-        "join" => join(arguments)?.into(),
+        "join" => return join(arguments).map(Some),
         "lower" => text(0)?.to_lowercase().into(),
         "regex" | "regexall" => {
             let (pattern, subject) = (compile(&text(0)?)?, text(1)?);
@@ -82,14 +82,20 @@ fn folder_name(path: &str) -> String {
     }
 }
 
-fn join(arguments: &Arguments) -> Outcome<String> {
+fn join(arguments: &Arguments) -> Outcome<Val> {
+    // `join("", resource[*].id)` is the old way to write `one`.
+    if let ([only], 2) = (arguments.items(1)?.as_slice(), arguments.values.len())
+        && only.is_id()
+    {
+        return Ok(only.clone());
+    }
     let separator = arguments.text(0)?;
     let lists = (1..arguments.values.len().max(2)).map(|index| arguments.texts(index));
     let parts = lists.collect::<Outcome<Vec<_>>>()?.concat();
     if parts.len().saturating_mul(separator.len()) > LONGEST_TEXT {
         return Err(Fault::too_large());
     }
-    Ok(parts.join(&*separator))
+    Ok(arguments.result(parts.join(&*separator)))
 }
 
 /// A pattern between slashes is a regular expression.

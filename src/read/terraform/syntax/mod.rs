@@ -3,6 +3,7 @@
 mod json;
 mod native;
 mod repair;
+mod template;
 
 use std::sync::Arc;
 

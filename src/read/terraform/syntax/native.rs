@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use hcl_edit::expr::{Expression, ForExpr, FuncCall, ObjectKey, TraversalOperator};
-use hcl_edit::template::{Directive, Element, Strip, Template};
 use hcl_edit::{parser, structure};
 
-use super::{Attribute, Block, Body, Call, Expr, For, Form, Loop, Part, Step, repair};
+use super::template::Layout;
+use super::{Attribute, Block, Body, Call, Expr, For, Form, Loop, Step, repair};
 use crate::model::{Finding, parse_number, rule};
 use crate::source::{SourceFile, Sources, Span};
 use crate::syntax::SyntaxError;
@@ -39,16 +39,9 @@ fn describe(message: &str) -> &str {
     if message.starts_with("invalid expression") { "expected a value" } else { message }
 }
 
-/// How far `~` reaches: Terraform takes a heredoc or a template file line by line.
-#[derive(Clone, Copy, PartialEq)]
-enum Layout {
-    Quoted,
-    Lines,
-}
-
-struct Lowering<'a> {
+pub(super) struct Lowering<'a> {
     /// As written, before any repair.
-    text: &'a str,
+    pub text: &'a str,
     locate: Locate<'a>,
     renamed_keys: Vec<Range<usize>>,
     sources: &'a Sources,
@@ -78,7 +71,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn expr(&self, expression: &Expression) -> Expr {
+    pub fn expr(&self, expression: &Expression) -> Expr {
         let mut range = range(expression);
         let form = match expression {
             Expression::Null(_) => Form::Null,
@@ -94,7 +87,10 @@ impl Lowering<'_> {
                 Form::Object(object.iter().map(|(key, value)| (self.key(key), self.expr(value.expr()))).collect())
             }
             Expression::StringTemplate(template) => self.template(template, Layout::Quoted),
-            Expression::HeredocTemplate(heredoc) => self.template(&heredoc.template, Layout::Lines),
+            Expression::HeredocTemplate(heredoc) => {
+                let is_indented = self.text.get(range.clone()).is_some_and(|text| text.starts_with("<<-"));
+                self.template(&heredoc.template, if is_indented { Layout::IndentedLines } else { Layout::Lines })
+            }
             Expression::Parenthesis(inner) => return self.expr(inner.inner()),
             Expression::Variable(name) => Form::Name(name.as_str().to_owned()),
             Expression::Conditional(choice) => {
@@ -119,6 +115,9 @@ impl Lowering<'_> {
 
     fn key(&self, key: &ObjectKey) -> Expr {
         let name = match key {
+            ObjectKey::Expression(null @ Expression::Null(_)) => {
+                return Expr { form: Form::Text("null".into()), ..self.expr(null) };
+            }
             ObjectKey::Expression(expression) => return self.expr(expression),
             ObjectKey::Ident(name) => name,
         };
@@ -168,53 +167,9 @@ impl Lowering<'_> {
             condition: comprehension.cond.as_ref().map(|condition| self.expr(&condition.expr)),
         }
     }
-
-    fn template(&self, template: &Template, layout: Layout) -> Form {
-        let parts = self.parts(template, layout, Strip::None, Strip::None);
-        match parts.as_slice() {
-            [] => Form::Text("".into()),
-            [Part::Literal(text)] => Form::Text(text.as_str().into()),
-            _ => Form::Template(parts),
-        }
-    }
-
-    /// `before` and `after` are the markers of the directives around the template.
-    fn parts(&self, template: &Template, layout: Layout, before: Strip, after: Strip) -> Vec<Part> {
-        let part = |(index, element): (usize, &Element)| match element {
-            Element::Literal(text) => {
-                let previous = index.checked_sub(1).and_then(|index| template.get(index));
-                let before = previous.map_or(before, |element| markers(element).1);
-                let after = template.get(index + 1).map_or(after, |element| markers(element).0);
-                Part::Literal(stripped(text, layout, before, after))
-            }
-            Element::Interpolation(value) => Part::Value(self.expr(&value.expr)),
-            Element::Directive(directive) => self.directive(directive, layout),
-        };
-        template.iter().enumerate().map(part).collect()
-    }
-
-    fn directive(&self, directive: &Directive, layout: Layout) -> Part {
-        match directive {
-            Directive::If(choice) => {
-                let (start, other, end) = (&choice.if_expr, choice.else_expr.as_ref(), choice.endif_expr.strip);
-                let then = self.parts(&start.template, layout, start.strip, other.map_or(end, |other| other.strip));
-                let otherwise = other.map(|other| self.parts(&other.template, layout, other.strip, end));
-                Part::If(self.expr(&start.cond_expr), then, otherwise.unwrap_or_default())
-            }
-            Directive::For(repeat) => {
-                let start = &repeat.for_expr;
-                let over = Loop {
-                    key: start.key_var.as_ref().map(|name| name.as_str().to_owned()),
-                    value: start.value_var.as_str().to_owned(),
-                    collection: self.expr(&start.collection_expr),
-                };
-                Part::For(over, self.parts(&start.template, layout, start.strip, repeat.endfor_expr.strip))
-            }
-        }
-    }
 }
 
-fn range(spanned: &impl hcl_edit::Span) -> Range<usize> {
+pub(super) fn range(spanned: &impl hcl_edit::Span) -> Range<usize> {
     spanned.span().unwrap_or_default()
 }
 
@@ -224,27 +179,4 @@ fn outer_range(expression: &Expression) -> Range<usize> {
         (None, Expression::BinaryOp(binary)) => outer_range(&binary.lhs_expr).start..outer_range(&binary.rhs_expr).end,
         (range, _) => range.unwrap_or_default(),
     }
-}
-
-/// The markers on an element's first and last braces.
-fn markers(element: &Element) -> (Strip, Strip) {
-    match element {
-        Element::Literal(_) => (Strip::None, Strip::None),
-        Element::Interpolation(value) => (value.strip, value.strip),
-        Element::Directive(directive) => match &**directive {
-            Directive::If(choice) => (choice.if_expr.strip, choice.endif_expr.strip),
-            Directive::For(repeat) => (repeat.for_expr.strip, repeat.endfor_expr.strip),
-        },
-    }
-}
-
-fn stripped(text: &str, layout: Layout, before: Strip, after: Strip) -> String {
-    let mut lines: Vec<&str> = if layout == Layout::Lines { text.split_inclusive('\n').collect() } else { vec![text] };
-    if let Some(first) = lines.first_mut().filter(|_| before.strip_end()) {
-        *first = first.trim_start();
-    }
-    if let Some(last) = lines.last_mut().filter(|_| after.strip_start()) {
-        *last = last.trim_end();
-    }
-    lines.concat()
 }
