@@ -1,13 +1,12 @@
 //! `bricklint check`.
 
 use super::Outcome;
+use super::check_format::Format;
 use super::input::InputArgs;
 use super::output::OutputArgs;
-use crate::check::{self, Check, is_about_a_gap};
+use crate::check::{self, is_about_a_gap};
 use crate::error::Fatal;
 use crate::model::{Finding, Severity};
-use crate::report;
-use crate::source::Sources;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -35,29 +34,14 @@ pub struct Gate {
     notes: bool,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
-}
-
 pub fn run(args: &Args) -> Result<Outcome, Fatal> {
     let mut analysis = args.input.analyse()?;
     analysis.select_dependents();
     let check = check::check(&analysis);
-    args.output.write(&match args.format {
-        Format::Text => text(&analysis.sources, &check, &args.gate),
-        Format::Json => report::json::check(&analysis.sources, &check),
-    })?;
+    args.output.write(&args.format.render(&analysis, &check, &args.gate))?;
     // A hook is often given only files that are none of our business.
     let nothing_where_expected = args.gate.strict && check.found_nothing() && !args.input.changed;
     Ok(Outcome::failed_if(nothing_where_expected || check.findings.iter().any(|finding| args.gate.fails(finding))))
-}
-
-fn text(sources: &Sources, check: &Check, gate: &Gate) -> String {
-    let shown: Vec<Finding> = check.findings.iter().filter(|finding| gate.shows(finding)).cloned().collect();
-    let summary = report::summary::summary(check, shown.len() < check.findings.len());
-    format!("{}{summary}\n", report::terminal::findings(sources, &shown))
 }
 
 impl Gate {

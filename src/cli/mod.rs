@@ -1,6 +1,8 @@
 //! The command line: one file a command.
 
 mod check;
+mod check_format;
+mod completions;
 mod cost;
 mod cost_args;
 mod explain;
@@ -40,6 +42,8 @@ enum Command {
     Prices(prices::Args),
     /// Show what was read: each resource as its tool would send it
     Resolve(resolve::Args),
+    /// Print a script that completes commands and flags in a shell
+    Completions(completions::Args),
 }
 
 /// How a command that could run came out.
@@ -79,6 +83,7 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> ExitCode {
 fn dispatch(command: Command) -> Result<Outcome, Fatal> {
     match command {
         Command::Check(args) => check::run(&args),
+        Command::Completions(args) => completions::run(&args),
         Command::Explain(args) => explain::run(&args),
         Command::Cost(args) => cost::run(&args),
         Command::Prices(args) => prices::run(&args),

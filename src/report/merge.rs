@@ -30,14 +30,18 @@ impl<'a> Merged<'a> {
         distinct(self.all.iter().filter_map(|finding| finding.resource.as_deref()))
     }
 
+    /// "target prod", "targets dev and prod".
+    pub fn in_targets(&self) -> Option<String> {
+        match self.targets().as_slice() {
+            [] => None,
+            [only] => Some(format!("target {only}")),
+            several => Some(format!("targets {}", text::join(several, "and"))),
+        }
+    }
+
     /// The words under the span, with the targets.
     pub fn label(&self) -> String {
-        let targets = self.targets();
-        let targets = match targets.len() {
-            0 => return self.first.label.clone().unwrap_or_default(),
-            1 => format!("target {}", targets[0]),
-            _ => format!("targets {}", text::join(&targets, "and")),
-        };
+        let Some(targets) = self.in_targets() else { return self.first.label.clone().unwrap_or_default() };
         match &self.first.label {
             Some(label) => format!("{label}, in {targets}"),
             None if self.first.related.is_empty() => format!("in {targets}"),

@@ -1,11 +1,17 @@
 //! Results as text: one file a format. Nothing here decides anything or does arithmetic on money.
 
+pub mod annotation;
 pub mod cost;
 mod excerpt;
+pub mod github;
+pub mod gitlab;
 pub mod json;
+pub mod junit;
+pub mod markdown;
 pub mod merge;
 pub mod resolve;
 pub mod rules;
+pub mod sarif;
 pub mod summary;
 pub mod terminal;
 

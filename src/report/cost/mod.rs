@@ -5,6 +5,7 @@
 mod document;
 mod explain;
 pub mod json;
+mod markdown;
 mod notes;
 mod overview;
 pub mod prices;

@@ -1,0 +1,44 @@
+//! The formats of `bricklint check`.
+
+use super::check::Gate;
+use crate::analysis::Analysis;
+use crate::check::Check;
+use crate::model::Finding;
+use crate::report;
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+    /// Annotations in GitHub Actions
+    Github,
+    /// GitLab's code quality report
+    Gitlab,
+    /// JUnit XML, for a CI service's list of tests
+    Junit,
+    /// A pull request comment
+    Markdown,
+}
+
+impl Format {
+    pub fn render(self, analysis: &Analysis, check: &Check, gate: &Gate) -> String {
+        let shown: Vec<Finding> = check.findings.iter().filter(|finding| gate.shows(finding)).cloned().collect();
+        let summary = report::summary::summary(check, shown.len() < check.findings.len());
+        let annotations = || report::annotation::annotations(analysis, &shown);
+        match self {
+            // A commit of files that are none of our business hears nothing from the hook.
+            Self::Text if analysis.settings.changed && check.found_nothing() && check.findings.is_empty() => {
+                String::new()
+            }
+            Self::Text => format!("{}{summary}\n", report::terminal::findings(&analysis.sources, &shown)),
+            Self::Json => report::json::check(&analysis.sources, check),
+            Self::Sarif => report::sarif::check(&annotations()),
+            Self::Github => report::github::check(&annotations(), &summary),
+            Self::Gitlab => report::gitlab::check(&annotations()),
+            Self::Junit => report::junit::check(&annotations(), &summary, |finding| gate.fails(finding)),
+            Self::Markdown => report::markdown::check(&annotations(), &summary),
+        }
+    }
+}

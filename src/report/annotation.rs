@@ -1,0 +1,75 @@
+//! Findings as a CI service wants them: one for each cause, in plain words, at paths that start from the checkout.
+
+use std::path::Path;
+
+use super::merge::{self, Merged};
+use crate::analysis::Analysis;
+use crate::fingerprint::fingerprints;
+use crate::model::Finding;
+use crate::source::{Location, Sources, Span, paths};
+use crate::text::printable;
+
+pub struct Annotation<'a> {
+    pub finding: &'a Finding,
+    pub at: Location,
+    /// The message with its targets, on one line.
+    pub headline: String,
+    pub related: Vec<(Location, String)>,
+    /// The notes, then the help, a line each.
+    pub details: Vec<String>,
+    pub targets: Vec<&'a str>,
+    pub resources: Vec<&'a str>,
+    pub fingerprint: String,
+}
+
+pub fn annotations<'a>(analysis: &Analysis, findings: &'a [Finding]) -> Vec<Annotation<'a>> {
+    let sources = &analysis.sources;
+    let checkout = checkout(sources);
+    let locate = |span: Span| {
+        let file = paths::relative(checkout, &sources.file(span.file).path);
+        Location { file, ..super::json::locate(sources, span) }
+    };
+    let fingerprints = fingerprints(sources, &analysis.settings.root, findings);
+    let annotate = |merged: Merged<'a>| {
+        let finding = merged.first;
+        let targets = merged.in_targets().map(|targets| format!(" ({targets})")).unwrap_or_default();
+        let related = merged.related().into_iter();
+        let help = finding.help.iter().map(|help| format!("help: {help}"));
+        let details = merged.notes().into_iter().chain(help);
+        Annotation {
+            finding,
+            at: locate(finding.span),
+            headline: printable(&format!("{}{targets}", finding.message)).into_owned(),
+            related: related.map(|other| (locate(other.span), printable(&other.message).into_owned())).collect(),
+            details: details.map(|line| printable(&line).into_owned()).collect(),
+            targets: merged.targets(),
+            resources: merged.resources(),
+            fingerprint: findings.element_offset(finding).map(|at| fingerprints[at].clone()).unwrap_or_default(),
+        }
+    };
+    merge::for_people(findings).into_iter().map(annotate).collect()
+}
+
+/// Services look for a file from the top of the git checkout, whichever folder the step ran in.
+fn checkout(sources: &Sources) -> &Path {
+    let is_top = |folder: &&Path| sources.tree().kind(&folder.join(".git")).is_some();
+    sources.cwd().ancestors().find(is_top).unwrap_or(sources.cwd())
+}
+
+impl Annotation<'_> {
+    /// `file:line:column`.
+    pub fn place(&self) -> String {
+        format!("{}:{}:{}", printable(&self.at.file), self.at.line, self.at.column)
+    }
+
+    /// All that goes under the headline, for a format with no place for related locations.
+    pub fn body(&self) -> Vec<String> {
+        let related = self.related.iter().map(|(at, why)| format!("{}:{}: {why}", printable(&at.file), at.line));
+        related.chain(self.details.iter().cloned()).collect()
+    }
+
+    /// The place and headline, then the body.
+    pub fn full_text(&self) -> String {
+        [vec![format!("{}: {}", self.place(), self.headline)], self.body()].concat().join("\n")
+    }
+}
