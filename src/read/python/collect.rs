@@ -39,7 +39,7 @@ pub fn readings(context: &Context<'_>, programs: Vec<Program>) -> Vec<Reading> {
         // A module that several programs import declares the same things in each.
         reading.resources.retain(|resource| {
             let specs = declared.entry(identity(resource)).or_default();
-            let is_new = !specs.contains(&resource.spec);
+            let is_new = !specs.iter().any(|spec| is_alike(spec, &resource.spec));
             specs.extend(is_new.then(|| resource.spec.clone()));
             is_new
         });
@@ -80,11 +80,30 @@ fn merged(resources: Vec<Resource>) -> Vec<Resource> {
     let mut distinct: IndexMap<Identity, Resource> = IndexMap::new();
     for resource in resources {
         match distinct.get_mut(&identity(&resource)) {
-            Some(first) => keep_what_is_shared(&mut first.spec, &resource.spec),
+            Some(first) => {
+                keep_what_is_shared(&mut first.spec, &resource.spec);
+                // One resource now stands for several tasks of a DAG.
+                first.facts.orchestration.iter_mut().for_each(|orchestration| orchestration.fans_out = true);
+            }
             None => drop(distinct.insert(identity(&resource), resource)),
         }
     }
     distinct.into_values().collect()
+}
+
+/// Whether two specs say the same, however each came by its unknowns.
+fn is_alike(ours: &Node, theirs: &Node) -> bool {
+    match (&ours.value, &theirs.value) {
+        (Value::Unknown(_), Value::Unknown(_)) => true,
+        (Value::List(own), Value::List(other)) => {
+            own.len() == other.len() && own.iter().zip(other.iter()).all(|(a, b)| is_alike(a, b))
+        }
+        (Value::Map(own), Value::Map(other)) => {
+            own.len() == other.len()
+                && own.iter().all(|(key, node)| other.get(key).is_some_and(|other| is_alike(node, other)))
+        }
+        _ => ours == theirs,
+    }
 }
 
 fn keep_what_is_shared(ours: &mut Node, theirs: &Node) {

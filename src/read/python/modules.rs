@@ -1,5 +1,6 @@
 //! The project's Python files: where an import leads, and each file's syntax tree, parsed once.
 
+use std::ffi::OsString;
 use std::mem;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -11,7 +12,7 @@ use ruff_python_parser::parse_unchecked_source;
 use ruff_text_size::TextRange;
 
 use super::packages;
-use super::survey::Glance;
+use super::survey::{Glance, is_python};
 use crate::model::{Finding, rule};
 use crate::read::Context;
 use crate::source::{SourceFile, Sources, paths};
@@ -26,6 +27,8 @@ pub struct Modules<'c> {
     pub sources: &'c Sources,
     context: &'c Context<'c>,
     parsed: FrozenMap<PathBuf, Box<Result<Parsed, Box<Finding>>>>,
+    /// What [`Self::child`] found at each path. Every import asks about a dozen.
+    children: FrozenMap<OsString, Box<Option<PathBuf>>>,
 }
 
 pub struct Parsed {
@@ -37,7 +40,7 @@ pub struct Parsed {
 
 impl<'c> Modules<'c> {
     pub fn new(context: &'c Context<'c>) -> Self {
-        Self { sources: context.sources, context, parsed: FrozenMap::new() }
+        Self { sources: context.sources, context, parsed: FrozenMap::new(), children: FrozenMap::new() }
     }
 
     pub fn parse(&self, path: &Path) -> Result<&Parsed, &Finding> {
@@ -68,17 +71,20 @@ impl<'c> Modules<'c> {
 
     /// The module or package of this name in a folder.
     pub fn child(&self, folder: &Path, name: &str) -> Option<PathBuf> {
-        let (package, file) = (folder.join(name), folder.join(format!("{name}.py")));
-        let is_package = self.sources.is_folder(&package);
-        let package = is_package.then(|| self.package(&package));
-        let is_regular = package.as_deref().is_some_and(super::survey::is_python);
-        if !is_regular && self.sources.is_file(&file) { Some(file) } else { package }
+        let path = folder.join(name);
+        let look = || {
+            let package = self.sources.is_folder(&path).then(|| self.package(&path));
+            let file = Some(folder.join(format!("{name}.py"))).filter(|file| self.sources.is_file(file));
+            if package.as_deref().is_some_and(is_python) { package } else { file.or(package) }
+        };
+        let found = self.children.get(path.as_os_str());
+        found.unwrap_or_else(|| self.children.insert(path.clone().into(), Box::new(look()))).clone()
     }
 
     /// The modules under a package, at any depth, in order.
     pub fn within(&self, folder: &Path) -> Vec<PathBuf> {
         let mut files = self.sources.tree().walk(folder);
-        files.retain(|path| super::survey::is_python(path));
+        files.retain(|path| is_python(path));
         files
     }
 

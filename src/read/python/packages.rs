@@ -27,19 +27,31 @@ const OTHERS: &[&str] = &[
     "pulumi",
 ];
 
-/// Code that declares something holds one of these.
-const SPEC_CALLS: &[&str] = &[
+const OPERATORS: &[&str] = &[
     "DatabricksSubmitRun",
     "DatabricksCreateJobs",
     "DatabricksNotebookOperator",
     "DatabricksTaskOperator",
     "DatabricksWorkflowTaskGroup",
-    ".create",
-    ".submit",
-    ".reset",
-    ".edit",
 ];
-const PULUMI_CALLS: &[&str] = &["Cluster", "Job", "Pipeline", "InstancePool", "SqlEndpoint"];
+
+/// A client's call that declares something has one of these methods, on one of these services.
+const METHODS: &[&str] = &[".create", ".submit", ".reset", ".edit"];
+const SERVICES: &[&str] = &[
+    ".cluster",
+    ".jobs",
+    ".instance_pool",
+    ".pipelines",
+    ".delta_pipelines",
+    ".policy.",
+    ".warehouses",
+    "Api(",
+    "sAPI(",
+    "Service(",
+    "DatabricksHook",
+];
+
+const PULUMI_CLASSES: &[&str] = &["Cluster", "Job", "Pipeline", "InstancePool", "SqlEndpoint"];
 
 /// Whether a dotted path is a package, or something in it.
 pub fn is_within(path: &str, package: &str) -> bool {
@@ -68,7 +80,9 @@ pub fn is_library(path: &str) -> bool {
 
 pub fn may_hold_spec_call(text: &str) -> bool {
     let holds_any = |words: &[&str]| words.iter().any(|word| text.contains(word));
-    holds_any(SPEC_CALLS) || (text.contains(PULUMI) && holds_any(PULUMI_CALLS))
+    holds_any(OPERATORS)
+        || (holds_any(METHODS) && holds_any(SERVICES))
+        || (text.contains(PULUMI) && holds_any(PULUMI_CLASSES))
 }
 
 /// Whether `from module import *` would bring in a name that matters here.

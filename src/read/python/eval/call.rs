@@ -8,7 +8,7 @@ use ruff_python_ast::{self as ast, Expr, Parameters};
 use super::expression::extended;
 use super::value::{Binding, Body, Function};
 use super::{Call, Data, Defined, Dict, Flow, Frame, Id, List, Machine, Value};
-use crate::read::python::library;
+use crate::read::python::{library, packages};
 use crate::source::Span;
 
 /// How many calls of one function may be under way, with and without an unknown condition between them.
@@ -38,9 +38,7 @@ impl<'a> Machine<'a> {
                 .filter(|made| !made.is_unknown())
                 .unwrap_or(value);
         }
-        if self.frame.module == 0 {
-            self.defined.push(Defined { function, value: value.clone(), class: None });
-        }
+        self.remember(function, &value);
         let is_setter =
             |decorator: &ast::Decorator| matches!(&decorator.expression, Expr::Attribute(it) if &it.attr == "setter");
         if !definition.decorator_list.iter().any(is_setter) {
@@ -48,7 +46,22 @@ impl<'a> Machine<'a> {
         }
     }
 
-    pub(super) fn function(
+    pub(super) fn lambda(&mut self, lambda: &'a ast::ExprLambda, span: Span) -> Value<'a> {
+        let function =
+            self.function("", span, lambda.parameters.as_deref(), Body::Lambda(&lambda.body), Binding::Instance);
+        let value = Value::computed(Data::Function(function.clone(), None), span);
+        self.remember(function, &value);
+        value
+    }
+
+    /// Keeps a function of the entry file, to be run at the end if nothing has called it.
+    fn remember(&mut self, function: Rc<Function<'a>>, value: &Value<'a>) {
+        if self.frame.module == 0 {
+            self.defined.push(Defined { function, value: value.clone(), class: None });
+        }
+    }
+
+    fn function(
         &mut self,
         name: &'a str,
         span: Span,
@@ -63,8 +76,10 @@ impl<'a> Machine<'a> {
                 self.set_name(defaults, &parameter.parameter.name, value);
             }
         }
-        let (scope, module) = (self.frame.scope, self.frame.module);
-        Rc::new(Function { name, span, parameters, body, scope, defaults, module, binding })
+        // A method does not see the names in its class's body.
+        let class = Some(self.frame.scope).filter(|_| self.frame.is_class_body);
+        let scope = class.and_then(|class| self.heap.scope(class)?.parent).unwrap_or(self.frame.scope);
+        Rc::new(Function { name, span, parameters, body, scope, class, defaults, module: self.frame.module, binding })
     }
 
     pub(super) fn call_expression(&mut self, expression: &'a ast::ExprCall, span: Span) -> Value<'a> {
@@ -125,6 +140,10 @@ impl<'a> Machine<'a> {
             _ => self.builtin(callee.path(), &call),
         };
         result.unwrap_or_else(|| {
+            if self.frame.unused_result == Some(span) && may_change_arguments(callee) {
+                call.values()
+                    .for_each(|argument| self.dict_mut(argument).into_iter().for_each(|dict| dict.open = true));
+            }
             let result = extended(callee, "()", span);
             let hint = result.hint().or_else(|| call.values().find_map(Value::hint));
             Value::opaque(span, hint, result.path().to_owned())
@@ -231,4 +250,13 @@ impl<'a> Machine<'a> {
         };
         self.call_function(function, Some(&receiver), call);
     }
+}
+
+/// Whether a function that we cannot see into, called for its effect alone, may add to a dict that it is given.
+fn may_change_arguments(callee: &Value<'_>) -> bool {
+    const ONLY_READING: &[&str] =
+        &["print", "log", "info", "debug", "warn", "error", "dump", "write", "echo", "export", "valid", "assert"];
+    let (path, name) = (callee.path(), callee.path().rsplit('.').next().unwrap_or_default());
+    let is_imported = !path.is_empty() && !path.starts_with('.') && !path.starts_with("builtins.");
+    is_imported && !packages::is_library(path) && !ONLY_READING.iter().any(|word| name.contains(word))
 }

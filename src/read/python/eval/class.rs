@@ -38,8 +38,10 @@ impl<'a> Machine<'a> {
         let class = Rc::new(class);
 
         let earlier = self.defined.len();
-        self.in_frame(Frame::new(scope, self.frame.module), span, |machine| machine.block(&definition.body));
-        for method in self.defined.iter_mut().skip(earlier).filter(|defined| defined.function.scope == scope) {
+        self.in_frame(Frame { is_class_body: true, ..Frame::new(scope, self.frame.module) }, span, |machine| {
+            machine.block(&definition.body)
+        });
+        for method in self.defined.iter_mut().skip(earlier).filter(|defined| defined.function.class == Some(scope)) {
             method.class = Some(class.clone());
         }
         if class.derives_from("Enum") {
@@ -137,7 +139,7 @@ impl<'a> Machine<'a> {
         attribute.value.as_call_expr()?.func.as_name_expr().filter(|name| name.id == "super")?;
         let (method, receiver) = self.frame.method.clone()?;
         let (Data::Instance(class, _) | Data::Class(class)) = &receiver.data else { return None };
-        let own = class.lineage.iter().position(|scope| *scope == method.scope)?;
+        let own = class.lineage.iter().position(|scope| Some(*scope) == method.class)?;
         self.find(&class.lineage[own + 1..], &receiver, &attribute.attr, self.span(expression))
     }
 

@@ -5,7 +5,6 @@ use std::rc::Rc;
 
 use ruff_python_ast::{self as ast, BoolOp, Expr, Number};
 
-use super::value::{Binding, Body};
 use super::{Data, Dict, Flow, List, Machine, Value};
 use crate::model::{Provenance, parse_number};
 use crate::read::python::library;
@@ -79,11 +78,7 @@ impl<'a> Machine<'a> {
                 self.assign(&named.target, value.clone());
                 value
             }
-            Expr::Lambda(lambda) => {
-                let body = Body::Lambda(&lambda.body);
-                let function = self.function("", span, lambda.parameters.as_deref(), body, Binding::Instance);
-                Value::computed(Data::Function(function, None), span)
-            }
+            Expr::Lambda(lambda) => self.lambda(lambda, span),
             Expr::Await(awaited) => self.evaluate(&awaited.value),
             Expr::Yield(ast::ExprYield { value: Some(value), .. })
             | Expr::YieldFrom(ast::ExprYieldFrom { value, .. }) => {

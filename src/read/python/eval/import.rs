@@ -122,8 +122,10 @@ impl<'a> Machine<'a> {
 
     /// Runs the module at a path, unless this path through the program has done so.
     pub fn load(&mut self, path: &Path, span: Span) -> Value<'a> {
-        let loaded =
-            self.modules.iter().rposition(|module| module.path == path && self.heap.scope(module.scope).is_some());
+        let loaded = self
+            .modules
+            .iter()
+            .rposition(|module| module.path.as_os_str() == path.as_os_str() && self.heap.scope(module.scope).is_some());
         let module = match loaded {
             Some(module) => module,
             None if !paths::has_extension(path, &["py"]) => self.add_module(path, span.file, None).0,

@@ -85,7 +85,10 @@ struct Frame<'a> {
     /// Names declared `global` or `nonlocal`, with the scope that holds each.
     outer_names: Vec<(&'a str, Id)>,
     exits: Exits<'a>,
+    /// The last expression that stood as a statement.
+    unused_result: Option<Span>,
     is_generator: bool,
+    is_class_body: bool,
 }
 
 /// The paths that have left the statements being run, each with its heap.
@@ -141,9 +144,14 @@ impl<'a> Machine<'a> {
         (self.steps, self.gave_up_at) = (0, None);
         let mut reached = outcomes[0].reached.clone();
         // Callers tend to come after what they call, and give it better arguments than unknown ones.
-        while let Some(defined) = self.defined.pop().filter(|_| !self.is_exhausted()) {
+        while let Some(defined) = self.defined.pop() {
             if reached.contains(&defined.function.span) {
                 continue;
+            }
+            if self.is_exhausted() {
+                self.gave_up_at = Some(defined.function.span);
+                outcomes.push(self.conclude());
+                break;
             }
             self.outcome.root = Some(defined.function.span);
             let outcome = self.aside(|machine| {
@@ -266,6 +274,15 @@ impl<'a> Machine<'a> {
 
 impl Frame<'_> {
     fn new(scope: Id, module: usize) -> Self {
-        Self { scope, module, method: None, outer_names: Vec::new(), exits: Exits::default(), is_generator: false }
+        Self {
+            scope,
+            module,
+            method: None,
+            outer_names: Vec::new(),
+            exits: Exits::default(),
+            unused_result: None,
+            is_generator: false,
+            is_class_body: false,
+        }
     }
 }

@@ -36,7 +36,10 @@ impl<'a> Machine<'a> {
             Stmt::With(with) => return self.with(&with.items, &with.body),
             Stmt::Try(attempt) => return self.attempt(attempt),
             Stmt::Return(_) | Stmt::Raise(_) | Stmt::Break(_) | Stmt::Continue(_) => return self.leave(statement),
-            Stmt::Expr(expression) => drop(self.evaluate(&expression.value)),
+            Stmt::Expr(expression) => {
+                self.frame.unused_result = Some(self.span(&*expression.value));
+                self.evaluate(&expression.value);
+            }
             Stmt::Assign(assign) => {
                 let value = self.evaluate(&assign.value);
                 assign.targets.iter().for_each(|target| self.assign(target, value.clone()));
@@ -101,6 +104,8 @@ impl<'a> Machine<'a> {
                 .unwrap_or(Flow::Next)
         };
         match self.test(test) {
+            // A guard that fires on a placeholder, such as an empty token, must not hide the code after it.
+            Some(true) if body.last().is_some_and(Stmt::is_raise_stmt) => Flow::Next,
             Some(true) => self.block(body),
             Some(false) => otherwise(self),
             None => self.either(cause, |machine| machine.block(body), otherwise),

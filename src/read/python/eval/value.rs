@@ -63,6 +63,8 @@ pub struct Function<'a> {
     pub body: Body<'a>,
     /// The scope that it closes over.
     pub scope: Id,
+    /// The scope of the class in whose body it is defined.
+    pub class: Option<Id>,
     /// A scope of its parameters' defaults.
     pub defaults: Id,
     pub module: usize,

@@ -1,7 +1,7 @@
 //! Calls on a client: databricks-sdk, the older databricks-api and databricks-cli, and Airflow's hook.
 
 use super::split_last;
-use crate::model::Kind::{self, Cluster, Job, Pipeline, Policy, Pool};
+use crate::model::Kind::{self, Cluster, Job, Pipeline, Policy, Pool, Warehouse};
 use crate::read::python::eval::{Call, Dict, Machine, Value};
 use crate::read::python::packages;
 use crate::schema;
@@ -29,7 +29,9 @@ const CALLS: &[(&[&str], &str, Kind, Request)] = &[
     (&["cluster_policies"], "create", Policy, Arguments(&[])),
     (&["cluster_policies"], "edit", Policy, Arguments(&["policy_id"])),
     (&["instance_pools"], "create", Pool, Arguments(&["instance_pool_name", "node_type_id"])),
+    (&["instance_pools"], "edit", Pool, Arguments(&["instance_pool_id", "instance_pool_name", "node_type_id"])),
     (&["pipelines"], "create", Pipeline, Arguments(&[])),
+    (&["warehouses"], "create", Warehouse, Arguments(&[])),
     (&["cluster", "ClusterService()"], "create_cluster", Cluster, Arguments(OLD_CLUSTER.split_at(1).1)),
     (&["cluster", "ClusterService()"], "edit_cluster", Cluster, Arguments(OLD_CLUSTER)),
     (

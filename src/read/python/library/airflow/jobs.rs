@@ -28,6 +28,8 @@ pub fn conclude(machine: &mut Machine<'_>) {
         resource.facts.one_time = !matches!(step.role, Role::CreateJobs | Role::Workflow);
         resource.facts.orchestration = started_by(machine, index, &resource).map(|start| orchestration(machine, start));
         machine.outcome.findings.extend(findings.into_iter().map(|finding| finding.about(&resource)));
+        let dag = step.dag.map(|dag| &machine.libraries.airflow.dags[dag]);
+        machine.outcome.findings.extend(dag.and_then(schedule::retired_argument));
         library::declare(machine, resource);
     }
 }

@@ -1,7 +1,7 @@
 //! When a DAG runs.
 
 use super::Dag;
-use crate::model::Recurrence;
+use crate::model::{Finding, Recurrence, rule};
 use crate::read::python::eval::{Call, Data, Machine, Value};
 use crate::read::python::library::classes;
 
@@ -62,4 +62,10 @@ pub fn recurrence<'a>(machine: &Machine<'a>, dag: &Dag<'a>) -> Recurrence {
         Data::List(_) => unknown("the DAG runs when its assets are updated"),
         _ => unknown("the DAG's schedule is not written as a cron expression or an interval"),
     }
+}
+
+pub fn retired_argument(dag: &Dag<'_>) -> Option<Finding> {
+    let (key, _) = dag.arguments.entry("schedule_interval").filter(|_| dag.is_version_3)?;
+    let message = "this file imports from Airflow 3, which does not load a DAG that has `schedule_interval`";
+    Some(Finding::warning(rule::INVALID_SCHEDULE, key.span(), message).help("write `schedule`"))
 }
