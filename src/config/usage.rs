@@ -1,6 +1,7 @@
 //! The `[usage]` table: what a spec cannot say about how its compute is used.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::ops::Deref;
 
 use serde::Deserialize;
@@ -30,6 +31,12 @@ pub struct UsageTable {
     pub dbus_per_hour: Option<Amount>,
     pub iterations: Option<Amount>,
     pub size: Option<String>,
+    /// A Quartz cron expression, in place of whatever starts the runs.
+    pub schedule: Option<String>,
+    pub scales_with: Option<Scaling>,
+    /// How many times faster a task is with Photon, where `--set` turns it on or off.
+    pub photon_speedup: Option<Amount>,
+    pub pool: Option<PoolStock>,
 
     pub projects: Tables,
     pub targets: Tables,
@@ -38,6 +45,31 @@ pub struct UsageTable {
     pub pipelines: Tables,
     pub warehouses: Tables,
     pub tasks: Tables,
+}
+
+/// What a task's duration follows when `--set` changes its cluster.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Scaling {
+    Nothing,
+    /// Twice the cores take half the time.
+    Cores,
+}
+
+/// What the pool that a job is compared on keeps between runs.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum PoolStock {
+    /// Only the VMs that a run hands back, until they time out.
+    Empty,
+    /// Enough idle VMs to start every cluster.
+    Warm,
+}
+
+impl fmt::Display for Scaling {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(if *self == Self::Cores { "cores" } else { "nothing" })
+    }
 }
 
 pub type Tables = BTreeMap<String, UsageTable>;
@@ -63,6 +95,7 @@ impl UsageTable {
         let misplaced = [
             ("hours_per_month", self.hours_per_month.is_some() && matches!(group, "jobs" | "pipelines" | "tasks")),
             ("runs_per_month", self.runs_per_month.is_some() && matches!(group, "clusters" | "warehouses" | "tasks")),
+            ("schedule", self.schedule.is_some() && matches!(group, "clusters" | "warehouses" | "tasks")),
             ("duration", self.duration.is_some() && matches!(group, "clusters" | "warehouses")),
         ];
         if let Some((name, _)) = misplaced.iter().find(|(_, is_misplaced)| *is_misplaced) {
@@ -73,6 +106,9 @@ impl UsageTable {
         }
         if self.iterations.is_some_and(|iterations| !iterations.0.is_integer()) {
             return Err(format!("`iterations` in [{path}] must be a whole number"));
+        }
+        if self.photon_speedup.is_some_and(|speedup| speedup.0.is_zero()) {
+            return Err(format!("`photon_speedup` in [{path}] must be above 0"));
         }
         let resources = RESOURCES.into_iter().zip([&self.jobs, &self.clusters, &self.pipelines, &self.warehouses]);
         let nested = resources.map(|(name, tables)| (name, tables, is_scope)).chain([

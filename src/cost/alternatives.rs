@@ -126,7 +126,7 @@ impl World<'_> {
     }
 
     /// `None` where there is nothing to change.
-    fn changed_plan(&self, id: usize, change: Change) -> Option<Plan> {
+    pub fn changed_plan(&self, id: usize, change: Change) -> Option<Plan> {
         let work = self.work(id);
         let (mut plan, venues) = (Plan::clone(&work.plan), self.venues(&work.plan));
         let used =
@@ -248,7 +248,7 @@ impl World<'_> {
     }
 }
 
-fn with_runs_a_day(plan: &Plan, runs: i64) -> Plan {
+pub(super) fn with_runs_a_day(plan: &Plan, runs: i64) -> Plan {
     let mut plan = plan.clone();
     plan.trigger.starts = Starts::Timetables(Arc::from([Timetable::Evenly { seconds: DAY, fires: runs }]));
     plan.trigger.concurrent_runs = plan.trigger.concurrent_runs.max(1);

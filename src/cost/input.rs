@@ -34,7 +34,7 @@ impl<'a> Input<'a> {
     /// The spec that runs: after its policy's filling, then `--set`.
     pub fn effective(&self, cluster: &Cluster, notes: &mut Notes) -> Effective {
         let mut effective = self.policies.effective(self.inventory, cluster);
-        for set in &self.settings.sets {
+        for set in self.settings.sets.iter().filter(|set| set.reaches(cluster)) {
             notes.assume("set", Source::Flag.gives(set)).apply(&mut effective.spec);
         }
         effective

@@ -35,6 +35,11 @@ struct Planner<'a> {
 impl Plan {
     /// Of a job or a pipeline.
     pub fn read(input: Input, resource: &Resource) -> Self {
+        Self::as_timed(input, resource).at_speed(input, resource)
+    }
+
+    /// With the durations as they are given, whatever `--set` does to its clusters.
+    pub fn as_timed(input: Input, resource: &Resource) -> Self {
         let (scope, cloud) = (input.settings.scope(resource), cloud_of_resource(resource));
         let (places, shared, notes) = Default::default();
         let mut planner = Planner { input, resource, scope, cloud, places, shared, notes };

@@ -26,7 +26,7 @@ struct Offer {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Availability {
+pub enum Availability {
     OnDemand,
     Spot,
     SpotWithFallback,
@@ -70,13 +70,13 @@ impl Vm {
 }
 
 impl Availability {
-    pub fn of_cluster(spec: &Node, cloud: Cloud, notes: &mut Notes) -> Result<Self, Unpriced> {
+    pub(super) fn of_cluster(spec: &Node, cloud: Cloud, notes: &mut Notes) -> Result<Self, Unpriced> {
         let default = if cloud == Cloud::Aws { Self::SpotWithFallback } else { Self::OnDemand };
         let path = format!("{}.availability", cloud.attributes_key());
         Self::read(spec, &path, default, notes).map_err(|unpriced| unpriced.set(format!("--set {path}=VALUE")))
     }
 
-    pub fn of_pool(spec: &Node, cloud: Cloud, notes: &mut Notes) -> Result<Self, Unpriced> {
+    pub(super) fn of_pool(spec: &Node, cloud: Cloud, notes: &mut Notes) -> Result<Self, Unpriced> {
         match cloud {
             Cloud::Aws => Self::read(spec, "aws_attributes.availability", Self::Spot, notes),
             Cloud::Azure => Self::read(spec, "azure_attributes.availability", Self::OnDemand, notes),

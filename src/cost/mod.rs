@@ -5,8 +5,11 @@
 
 mod alternatives;
 mod amount;
+mod axis;
 mod bill;
 mod calendar;
+mod cheaper;
+mod comparison;
 mod estimate;
 mod input;
 mod job;
@@ -20,9 +23,12 @@ mod project;
 mod rates;
 mod report;
 mod run;
+mod selector;
 mod set;
 mod settings;
 mod shape;
+mod speed;
+mod study;
 mod timeline;
 mod trigger;
 mod venue;
@@ -39,14 +45,20 @@ use rust_decimal::Decimal;
 
 pub use alternatives::{Alternative, BreakEven, Change};
 pub use amount::{Cases, Cost, Split, round};
+pub use axis::Axis;
 pub use bill::Figures;
+pub use cheaper::CheaperNode;
+pub use comparison::{Choice, Comparison, Priced};
 pub use estimate::{Basis, Estimate, Pace};
+pub use machine::Availability;
 pub use notes::{Assumption, Source, Sourced, Unpriced};
 pub use price_list::{NodePrices, PriceList};
 pub use rates::{Component, Phase, Unit};
 pub use report::{Report, Total};
+pub use selector::Selector;
 pub use set::Set;
 pub use settings::Settings;
+pub use study::{ClusterLever, Levers, Ruling, Study};
 pub use timeline::{Activity, Lane, Period, TaskSpan, Timeline};
 pub use venue::Compute;
 pub use workflow::{Layout, WorkflowEstimate, WorkflowOption};
@@ -128,25 +140,9 @@ impl<A: Deref<Target = Analysis> + Sync> Costing<A> {
     pub fn what_if(&self, position: usize, changed: &[(usize, Resource)], settings: &Settings) -> Option<WhatIf> {
         // The other jobs' loads are those of one year.
         let settings = &Settings { as_of: self.settings.as_of, ..settings.clone() };
-        let input = Input::new(&self.analysis, settings, changed);
         self.analysis.inventory.resources().get(position)?;
-        let resource = input.resource(position);
-        let plan = self.project.works.get(&position).map(|work| {
-            let mut plan = Plan::read(input, resource);
-            self.project.cut_circles(position, &mut plan);
-            work.plan.workflow.and_then(|workflow| plan.join_workflow(workflow, input, resource));
-            plan
-        });
-        let (before, mut after) = (self.world(), World::unchanged(&self.project, settings, &self.bills));
-        let hosts =
-            plan.iter().flat_map(Plan::hosts).chain([position]).filter(|id| self.project.hosts.contains_key(id));
-        after.hosts = hosts.map(|host| (host, Host::read(input, host))).collect();
-        let venues =
-            plan.iter().flat_map(|plan| after.venues(plan)).chain(after.hosts.values().map(|host| host.venue.clone()));
-        let drawn = venues.filter_map(|venue| venue.shape.clone()).flat_map(|shape| shape.draws(Case::High));
-        let pools = drawn.map(|(pool, _)| pool).chain((resource.kind == Kind::Pool).then_some(position));
-        after.pools = pools.map(|pool| (pool, Arc::new(Pool::read(input.resource(pool), settings)))).collect();
-        let after = after.with_plans(plan.map(|plan| (position, plan)));
+        let resource = Input::new(&self.analysis, settings, changed).resource(position);
+        let (before, after) = (self.world(), self.changed_world(position, changed, settings));
         let estimate = after.compare(after.estimate(position, resource)?, resource);
         let had_month = before.estimate(position, resource)?.figures.per_month;
         Some(WhatIf {
@@ -159,6 +155,32 @@ impl<A: Deref<Target = Analysis> + Sync> Costing<A> {
     pub fn all_purpose_ratio(&self, job: &Resource) -> Option<Decimal> {
         let market = self.settings.scope(job).market(machine::cloud_of_resource(job), &mut Notes::default());
         self.settings.catalogue.all_purpose_ratio(&market)
+    }
+
+    fn changed_world<'a>(
+        &'a self,
+        position: usize,
+        changed: &[(usize, Resource)],
+        settings: &'a Settings,
+    ) -> World<'a> {
+        let input = Input::new(&self.analysis, settings, changed);
+        let resource = input.resource(position);
+        let plan = self.project.works.get(&position).map(|work| {
+            let mut plan = Plan::read(input, resource);
+            self.project.cut_circles(position, &mut plan);
+            work.plan.workflow.and_then(|workflow| plan.join_workflow(workflow, input, resource));
+            plan
+        });
+        let mut after = World::unchanged(&self.project, settings, &self.bills);
+        let hosts =
+            plan.iter().flat_map(Plan::hosts).chain([position]).filter(|id| self.project.hosts.contains_key(id));
+        after.hosts = hosts.map(|host| (host, Host::read(input, host))).collect();
+        let venues =
+            plan.iter().flat_map(|plan| after.venues(plan)).chain(after.hosts.values().map(|host| host.venue.clone()));
+        let drawn = venues.filter_map(|venue| venue.shape.clone()).flat_map(|shape| shape.draws(Case::High));
+        let pools = drawn.map(|(pool, _)| pool).chain((resource.kind == Kind::Pool).then_some(position));
+        after.pools = pools.map(|pool| (pool, Arc::new(Pool::read(input.resource(pool), settings)))).collect();
+        after.with_plans(plan.map(|plan| (position, plan)))
     }
 
     fn world(&self) -> World<'_> {

@@ -1,9 +1,10 @@
-//! `--set PATH=VALUE`: one attribute changed in every cluster before it is priced.
+//! `--set PATH=VALUE`: one attribute changed in every cluster, or in those that the path starts by naming, before it is priced.
 
 use std::fmt;
 use std::str::FromStr;
 
-use crate::model::{Node, Provenance, Value, parse_number};
+use super::selector::Selector;
+use crate::model::{Cluster, Node, Provenance, Value, parse_number};
 use crate::text::did_you_mean;
 
 /// The attributes that a price depends on, and the values that each takes.
@@ -42,6 +43,8 @@ pub struct Set {
     pub path: String,
     /// Null removes the attribute.
     pub value: Value,
+    /// `None` for every cluster.
+    pub selector: Option<Selector>,
 }
 
 impl Set {
@@ -61,7 +64,15 @@ impl Set {
             None if path == "autoscale" => return Err("set autoscale.min_workers and autoscale.max_workers".into()),
             None => scalar(text),
         };
-        Ok(Self { path: path.into(), value })
+        Ok(Self { path: path.into(), value, selector: None })
+    }
+
+    pub fn within(self, selector: Selector) -> Self {
+        Self { selector: Some(selector), ..self }
+    }
+
+    pub fn reaches(&self, cluster: &Cluster) -> bool {
+        self.selector.as_ref().is_none_or(|selector| selector.matches(cluster))
     }
 
     /// A warning, if no figure depends on this attribute.
@@ -118,6 +129,12 @@ impl FromStr for Set {
     fn from_str(text: &str) -> Result<Self, String> {
         const DEEPEST: usize = 8;
         let is_path = |path: &str| path.split('.').all(|key| !key.is_empty()) && path.split('.').count() <= DEEPEST;
+        // A quoted name may hold `=`.
+        if let Some((key, value)) = text.rsplit_once('=')
+            && let Some((selector, path)) = Selector::split(key).filter(|(_, path)| is_path(path))
+        {
+            return Ok(Self::new(&path, value.trim())?.within(selector));
+        }
         let pair = text.split_once('=').filter(|(path, _)| is_path(path.trim()));
         let (path, value) = pair.ok_or("expected PATH=VALUE, such as num_workers=4")?;
         Self::new(path.trim(), value.trim())

@@ -109,6 +109,7 @@ impl Settings {
         let resources: Vec<&Resource> = analysis.inventory.resources().iter().collect();
         let mut found = Vec::new();
         unmatched_in(&self.flags, "usage", &resources, &mut found);
+        found.extend(self.sets.iter().filter_map(|set| set.selector.as_ref()?.unmatched(&resources)));
         if run.targets.is_empty() && run.paths.iter().any(|path| run.root.starts_with(path)) {
             unmatched_in(&self.usage, "usage", &resources, &mut found);
         }

@@ -14,7 +14,7 @@ use crate::policy::Effective;
 use crate::pricing::{Cloud, Market, Sku};
 
 pub(super) const COLD_START: Seconds = Seconds(300);
-const WARM_START: Seconds = Seconds(60);
+pub(super) const WARM_START: Seconds = Seconds(60);
 const MOST_NODES: i64 = 100_000;
 
 #[derive(Debug, Clone)]
@@ -24,29 +24,29 @@ pub(super) struct Shape {
     pub market: Market,
     pub photon: bool,
     /// While busy. Starting or idle, it has as many as in the low case.
-    workers: Cases<Decimal>,
-    driver: NodeKind,
-    worker: NodeKind,
+    pub workers: Cases<Decimal>,
+    pub driver: NodeKind,
+    pub worker: NodeKind,
     /// `None` where they cannot be priced.
-    vms: Option<Vms>,
+    pub vms: Option<Vms>,
     pub usual_startup: Seconds,
     /// What reading it assumed, and left out.
     pub notes: Notes,
 }
 
 #[derive(Debug, Clone)]
-struct NodeKind {
-    node_type: String,
+pub(super) struct NodeKind {
+    pub node_type: String,
     dbu_rate: Decimal,
-    pool: Option<usize>,
+    pub pool: Option<usize>,
 }
 
 #[derive(Debug, Clone)]
-struct Vms {
-    driver: Vm,
+pub(super) struct Vms {
+    pub driver: Vm,
     /// The workers that `first_on_demand` covers, and how many those are at most.
-    first_workers: Option<(Vm, Decimal)>,
-    other_workers: Option<Vm>,
+    pub first_workers: Option<(Vm, Decimal)>,
+    pub other_workers: Option<Vm>,
 }
 
 struct Reader<'a> {

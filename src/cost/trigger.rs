@@ -9,7 +9,7 @@ use super::calendar::Timetable;
 use super::notes::{Notes, Source, Sourced, Unpriced};
 use super::settings::Scope;
 use crate::config::quantity::Amount;
-use crate::model::{Field, Kind, Node, Recurrence};
+use crate::model::{Field, Kind, Map, Node, Recurrence};
 use crate::schedule::{Cron, DAY, Window, Zone};
 
 /// How many runs of one workflow an orchestrator keeps going at once, unless told otherwise.
@@ -65,7 +65,9 @@ impl Trigger {
         };
         let is_scheduled = !matches!(trigger.starts, Starts::Uncounted(_));
         let flag = trigger.fallback.filter(|runs| runs.source == Source::Flag && is_scheduled);
-        if let Some(runs) = scope.get_keyed(|table| table.runs_per_month).or(flag) {
+        if let Some(runs) =
+            scope.get_keyed(|table| table.runs_per_month).or(flag).filter(|_| given_schedule(scope).is_none())
+        {
             return Self { starts: Starts::Given(notes.assume("runs_per_month", runs).0), unpaused: None, ..trigger };
         }
         if trigger.fallback.is_none() || is_scheduled {
@@ -151,9 +153,29 @@ fn starts<'a>(causes: impl Iterator<Item = &'a Cause>, notes: &mut Notes) -> Sta
     first.filter(|_| timetables.is_empty()).map_or_else(|| Starts::Timetables(timetables.into()), Starts::Uncounted)
 }
 
+/// The `schedule` setting, unless `runs_per_month` is set as strongly or an outside scheduler starts the runs.
+fn given_schedule<'a>(scope: &Scope<'a>) -> Option<Sourced<&'a str>> {
+    if scope.resource.facts.orchestration.is_some() {
+        return None;
+    }
+    let given = scope.get(|table| table.runs_per_month.map(|_| None).or(table.schedule.as_deref().map(Some)))?;
+    Some(given.source.gives(given.value?))
+}
+
 /// Each thing that starts runs, and whether it is paused.
 fn causes(scope: &Scope, notes: &mut Notes) -> Vec<(Cause, bool)> {
     let spec = &scope.resource.spec;
+    if let Some(expression) = given_schedule(scope) {
+        let mut schedule = spec
+            .get("schedule")
+            .filter(|own| own.as_map().is_some())
+            .cloned()
+            .unwrap_or_else(|| spec.replaced(Map::default()));
+        schedule.set("quartz_cron_expression", spec.replaced(notes.assume("schedule", expression)));
+        let mut changed = spec.clone();
+        changed.set("schedule", schedule);
+        return vec![(cause_at(&changed, "schedule", notes), false)];
+    }
     if scope.resource.kind == Kind::Pipeline {
         return pipeline_cause(spec, notes).map(|cause| (cause, false)).into_iter().collect();
     }

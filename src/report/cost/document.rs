@@ -2,11 +2,11 @@
 
 #[derive(Debug, Default)]
 pub struct Document {
-    pub(super) blocks: Vec<Block>,
+    pub blocks: Vec<Block>,
 }
 
 #[derive(Debug)]
-pub(super) enum Block {
+pub enum Block {
     Heading(String),
     Paragraph(String),
     /// The line to take away.
@@ -18,7 +18,7 @@ pub(super) enum Block {
 }
 
 #[derive(Debug)]
-pub(super) struct Grid {
+pub struct Grid {
     pub header: Vec<String>,
     pub rows: Vec<Vec<String>>,
     /// How many columns at the left hold words. The others hold figures.

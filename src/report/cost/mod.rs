@@ -2,11 +2,11 @@
 //!
 //! What people read is first a [`Document`], which is then laid out for the terminal or as Markdown.
 
-mod document;
+pub(super) mod document;
 mod explain;
 pub mod json;
 mod markdown;
-mod notes;
+pub mod notes;
 mod overview;
 pub mod prices;
 mod terminal;

@@ -13,8 +13,8 @@ use crate::text;
 const MOST_SAVINGS: usize = 8;
 const MOST_NAMES: usize = 4;
 
-/// The largest savings, then the moves to a job cluster that look like savings and are not.
-pub(super) fn savings(estimates: &[&Estimate]) -> Vec<String> {
+/// Each resource's best saving, the largest first.
+pub fn best_savings<'a>(estimates: &[&'a Estimate]) -> Vec<(&'a Estimate, (&'a Alternative, Decimal))> {
     let mut best: Vec<_> = estimates.iter().filter_map(|estimate| Some((*estimate, estimate.best_saving()?))).collect();
     // A cluster's own row says this once for all its jobs.
     let on_clusters: Vec<Decimal> =
@@ -23,6 +23,12 @@ pub(super) fn savings(estimates: &[&Estimate]) -> Vec<String> {
         own.kind == Kind::Cluster || other.change != Change::AutoTermination || !on_clusters.contains(saving)
     });
     best.sort_by_key(|(_, (_, saving))| Reverse(*saving));
+    best
+}
+
+/// The largest savings, then the moves to a job cluster that look like savings and are not.
+pub(super) fn savings(estimates: &[&Estimate]) -> Vec<String> {
+    let best = best_savings(estimates);
     let line = |(estimate, (other, saving)): &(&Estimate, (&Alternative, Decimal))| {
         format!("{} a month on {}: {}{}.", dollars(*saving), label(estimate), action(estimate, other), premises(other))
     };
@@ -47,7 +53,7 @@ pub(super) fn savings(estimates: &[&Estimate]) -> Vec<String> {
     lines
 }
 
-pub(super) fn action(estimate: &Estimate, other: &Alternative) -> String {
+pub fn action(estimate: &Estimate, other: &Alternative) -> String {
     let idle = estimate.assumptions.iter().find(|assumption| assumption.name == "idle");
     match (other.change, idle, estimate.kind) {
         (Change::AutoTermination, Some(idle), Kind::Cluster) => format!("terminate it after {} idle", idle.value),
@@ -56,11 +62,11 @@ pub(super) fn action(estimate: &Estimate, other: &Alternative) -> String {
     }
 }
 
-pub(super) fn premises(other: &Alternative) -> String {
+pub fn premises(other: &Alternative) -> String {
     if other.rests_on.is_empty() { String::new() } else { format!(", if {}", text::join(&other.rests_on, "and")) }
 }
 
-pub(super) fn unpriced(estimates: &[&Estimate]) -> Vec<String> {
+pub fn unpriced(estimates: &[&Estimate]) -> Vec<String> {
     let mut subjects = IndexMap::<(&str, String), IndexSet<String>>::new();
     for estimate in estimates {
         let no_month = estimate.no_month.iter().filter(|why| !estimate.unpriced.contains(why));
@@ -77,7 +83,7 @@ pub(super) fn unpriced(estimates: &[&Estimate]) -> Vec<String> {
 }
 
 /// A line for each source of settings, and one for each doubtful price.
-pub(super) fn assumptions(estimates: &[&Estimate]) -> Vec<String> {
+pub fn assumptions(estimates: &[&Estimate]) -> Vec<String> {
     let mut by_source = IndexMap::<Source, IndexMap<&str, IndexSet<&str>>>::new();
     let priced =
         estimates.iter().filter(|own| own.figures.per_run.or(own.figures.per_month).or(own.per_hour).is_some());
@@ -105,7 +111,7 @@ pub(super) fn assumptions(estimates: &[&Estimate]) -> Vec<String> {
 }
 
 /// "job etl in prod".
-pub(super) fn label(estimate: &Estimate) -> String {
+pub fn label(estimate: &Estimate) -> String {
     let target = estimate.target.as_ref().map(|target| format!(" in {target}")).unwrap_or_default();
     format!("{} {}{target}", estimate.kind, estimate.key)
 }
