@@ -91,7 +91,10 @@ impl Estimate {
         savings.filter(|(_, saving)| *saving >= Decimal::new(1, 2)).min_by_key(|(_, saving)| -*saving)
     }
 
-    fn empty(position: usize, resource: &Resource, notes: Notes) -> Self {
+    fn empty(position: usize, resource: &Resource, mut notes: Notes) -> Self {
+        if resource.facts.uncounted {
+            notes.unpriced.push(Unpriced::because("how many there are is not known offline").about("other instances"));
+        }
         Self {
             position,
             kind: resource.kind,

@@ -63,6 +63,8 @@ pub struct Facts {
     pub compute_overridden: bool,
     /// Its tool keeps a run going at all times, as `continuous` would.
     pub always_running: bool,
+    /// It stands for an unknown number of resources like it, perhaps none.
+    pub uncounted: bool,
     /// Values that are written, and that the tool leaves out of the request without a word.
     pub dropped: Vec<Dropped>,
     /// Set where something outside Databricks starts its runs.

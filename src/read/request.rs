@@ -5,7 +5,7 @@ use crate::source::Sources;
 use crate::syntax;
 
 /// What Jobs 2.0 keeps on the job and later versions on a task, beside the `*_task` itself.
-const TASK_FIELDS: &[&str] = &[
+pub const TASK_FIELDS: &[&str] = &[
     "task_key",
     "new_cluster",
     "existing_cluster_id",

@@ -260,6 +260,16 @@ fn an_allow_list_decides_what_a_job_cluster_sends() {
 }
 
 #[test]
+fn an_unknown_count_leaves_the_cost_incomplete() {
+    let is_complete = |count: &str| {
+        let arguments = format!("count = {count}\nautotermination_minutes = 0");
+        let project = Project::new(&[("main.tf", &format!("variable \"n\" {{}}\n{}", cluster("c", &arguments)))]);
+        project.json(&["cost"])["totals"][0]["complete"].clone()
+    };
+    assert_eq!([is_complete("2"), is_complete("var.n")], [true, false]);
+}
+
+#[test]
 fn runaway_values_are_unknown() {
     let chain = |first: &str, next: &str, length: usize| {
         let step = |n: usize| format!("v{} = {}\n", n + 1, next.replace('@', &format!("local.v{n}")));

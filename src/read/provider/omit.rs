@@ -2,7 +2,7 @@
 
 use super::{Arguments, Nesting, each_job_cluster, is_set};
 use crate::model::{Dropped, Finding, Kind, Node, Provenance, Resource, Value, rule};
-use crate::read::request::apply_pool_fixups;
+use crate::read::request::{TASK_FIELDS, apply_pool_fixups};
 use crate::schema::{self, Shape};
 
 const ALLOW_LIST: &str = "__apply_policy_default_values_allow_list";
@@ -91,20 +91,12 @@ fn is_unset(key: &str, node: &Node, arguments: Arguments) -> bool {
 
 /// With `task` blocks, a job's own task settings go nowhere.
 pub(super) fn ignored_task_settings(resource: &mut Resource) -> Vec<Finding> {
-    const SETTINGS: &[&str] = &[
-        "new_cluster",
-        "existing_cluster_id",
-        "libraries",
-        "max_retries",
-        "min_retry_interval_millis",
-        "retry_on_timeout",
-    ];
     let mut findings = Vec::new();
     let Some(tasks) = resource.spec.get("tasks").filter(|_| resource.kind == Kind::Job) else { return findings };
     let has_tasks = tasks.is_list();
     let Some(job) = resource.spec.as_map_mut() else { return findings };
     job.retain(|key, entry| {
-        let is_ignored = key.ends_with("_task") || SETTINGS.contains(&key);
+        let is_ignored = key.ends_with("_task") || TASK_FIELDS.contains(&key);
         let is_zero = entry.node.as_integer() == Some(0) || entry.node.as_bool() == Some(false);
         if is_ignored && has_tasks && is_set(&entry.node) && !is_zero {
             let message = format!("`{key}` is ignored at the top of a job that has tasks");

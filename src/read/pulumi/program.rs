@@ -33,7 +33,9 @@ fn read_project(context: &Context<'_>, project: &Project) -> Option<Reading> {
     let mut reading = Reading::default();
     project.add_to(&mut reading);
     match project.root.at("runtime.name").or(project.root.get("runtime")) {
-        Some(runtime) if runtime.as_str() == Some("yaml") => read_yaml(context, project, &mut reading)?,
+        Some(runtime) if runtime.as_str() == Some("yaml") || project.root.has("resources") => {
+            read_yaml(context, project, &mut reading)?
+        }
         Some(runtime) => reading.findings.push(other_language(context, project, runtime)?),
         // It does not parse, and is plainly a program.
         None => (project.root.is_null() && project.file.text.contains("type: databricks:")).then_some(())?,

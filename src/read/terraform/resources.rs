@@ -83,6 +83,7 @@ impl<'a> Collector<'a, '_> {
         let spec = self.body(&block.body, block.header, &scope, META_ARGUMENTS);
         let mut resource = Resource::new(kind, key, &self.project, block.header, spec);
         resource.facts.host = scope.frame.and_then(|frame| self.host(frame, block));
+        resource.facts.uncounted = uncounted.is_some();
         if let Some(Val { data: Data::Unknown(gap), span, .. }) = uncounted {
             let message = "the instances of this block cannot be listed, so it was read as one";
             self.note(span, message, gap.hint.as_deref().unwrap_or(CHECK_A_PLAN));

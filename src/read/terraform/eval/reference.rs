@@ -16,6 +16,8 @@ impl Evaluator<'_> {
         }
         let (val, rest) = match &start.form {
             Form::Name(name) => match scope.get(name) {
+                // A loop's variable alone is no step worth showing.
+                Some(val) if steps.is_empty() && scope.frame.is_some() => return Ok(val.clone()),
                 Some(val) => (val.clone(), steps),
                 None => self.named(name, steps, scope, span)?,
             },

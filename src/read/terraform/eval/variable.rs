@@ -107,7 +107,7 @@ impl<'a> Evaluator<'a> {
     fn without_value(&self, frame: usize, variable: &Block) -> Val {
         let name = variable.label(0);
         let hint = match frame {
-            ROOT => format!("set `{name}` with --var or --var-file, or {CHECK_A_PLAN}"),
+            ROOT => format!("set `{name}` with --var or --var-file; {CHECK_A_PLAN}"),
             _ => format!("the module's caller does not set `{name}`"),
         };
         unset(variable, &Gap::hinting(&hint))
