@@ -9,6 +9,7 @@ mod cli;
 mod config;
 mod cost;
 mod error;
+mod exports;
 mod fingerprint;
 mod model;
 mod policy;

@@ -2,12 +2,13 @@
 
 use super::Outcome;
 use super::cost_args::{CostArgs, warn};
-use super::input::InputArgs;
+use super::input::{InputArgs, assignment};
 use super::output::{self, OutputArgs};
 use crate::analysis::Analysis;
-use crate::cost::{Costing, Report};
+use crate::cost::{Costing, Group, Report, Sweep};
 use crate::error::Fatal;
 use crate::model::{Kind, Resource};
+use crate::report::cost::Document;
 use crate::report::{self, cost as draw};
 use crate::text;
 
@@ -22,6 +23,12 @@ pub struct Args {
     /// Show the arithmetic for one resource, such as etl or cluster.shared
     #[arg(long, value_name = "NAME")]
     explain: Option<String>,
+    /// Sum the totals by the value of a tag
+    #[arg(long, value_name = "tag:KEY", value_parser = tag_key, conflicts_with = "explain")]
+    group_by: Option<String>,
+    /// Compare values of a cluster attribute or a setting, such as num_workers=2,4,8
+    #[arg(long, value_name = "PATH=A,B,C", value_parser = assignment, conflicts_with_all = ["explain", "group_by"])]
+    sweep: Option<(String, String)>,
     /// Also fail when anything is unpriced, or nothing is found
     #[arg(long)]
     strict: bool,
@@ -33,6 +40,16 @@ pub struct Args {
 enum Format {
     Text,
     Json,
+    Markdown,
+    Csv,
+}
+
+/// What is shown of a report.
+enum View<'a> {
+    Overview,
+    Explanation,
+    Groups(&'a str, Vec<Group>),
+    Sweep(Sweep),
 }
 
 pub fn run(args: &Args) -> Result<Outcome, Fatal> {
@@ -42,26 +59,78 @@ pub fn run(args: &Args) -> Result<Outcome, Fatal> {
         Some(name) => costing.report_on(&named(&analysis, name)?),
         None => costing.report(),
     };
-    args.output.write(&render(args, &costing, &report))?;
+    let view = match (&args.explain, &args.group_by, &args.sweep) {
+        (Some(_), ..) => View::Explanation,
+        (_, Some(key), _) => View::Groups(key, costing.groups(&report, key)),
+        (.., Some((path, values))) => View::Sweep(sweep(&args.cost, &costing, path, values)?),
+        _ => View::Overview,
+    };
+    args.output.write(&match args.format {
+        Format::Text => document(&view, &costing, &report).to_terminal(),
+        Format::Markdown => document(&view, &costing, &report).to_markdown(),
+        Format::Json => json(&view, &costing, &report),
+        Format::Csv => csv(&view, &analysis, &report),
+    })?;
     let gaps = analysis.gaps();
     output::tell(&report::terminal::findings(&analysis.sources, &gaps));
     let unmatched = costing.settings().unmatched(&analysis);
     unmatched.iter().for_each(|warning| warn(warning));
-    let is_whole = !report.totals.is_empty() && report.totals.iter().all(|total| total.complete);
-    let is_clean = is_whole && gaps.is_empty() && unmatched.is_empty();
+    let is_clean = !report.totals.is_empty() && report.is_complete() && gaps.is_empty() && unmatched.is_empty();
     Ok(Outcome::failed_if(analysis.has_unreadable_input() || (args.strict && !is_clean)))
 }
 
-fn render(args: &Args, costing: &Costing<&Analysis>, report: &Report) -> String {
-    let sources = &costing.analysis().sources;
-    let document = || match args.explain {
-        Some(_) => draw::explain(&report.estimates, sources),
-        None => draw::overview(report, costing.settings()),
-    };
-    match args.format {
-        Format::Text => document().to_terminal(),
-        Format::Json => report::json_document(draw::json::report(report, sources)),
+fn document(view: &View, costing: &Costing<&Analysis>, report: &Report) -> Document {
+    match view {
+        View::Explanation => draw::explain(&report.estimates, &costing.analysis().sources),
+        View::Groups(key, groups) if !groups.is_empty() => {
+            draw::compare::groups(key, groups, report, costing.settings())
+        }
+        View::Sweep(sweep) if !report.totals.is_empty() => draw::compare::sweep(sweep, costing.settings()),
+        _ => draw::overview(report, costing.settings()),
     }
+}
+
+fn json(view: &View, costing: &Costing<&Analysis>, report: &Report) -> String {
+    let (analysis, measured) = (costing.analysis(), &costing.settings().measured);
+    let mut body = draw::json::report(report, &analysis.sources);
+    if measured.is_given {
+        body["history"] = draw::json::history(measured, &analysis.inventory);
+    }
+    match view {
+        View::Groups(key, groups) => body["groups"] = draw::json::groups(key, groups, &analysis.inventory),
+        View::Sweep(sweep) => body["sweep"] = draw::json::sweep(sweep),
+        View::Overview | View::Explanation => {}
+    }
+    report::json_document(body)
+}
+
+fn csv(view: &View, analysis: &Analysis, report: &Report) -> String {
+    match view {
+        View::Groups(key, groups) => draw::csv::groups(key, groups),
+        View::Sweep(sweep) => draw::csv::sweep(sweep, &analysis.sources),
+        View::Overview | View::Explanation => draw::csv::estimates(&report.estimates, &analysis.sources),
+    }
+}
+
+fn sweep(flags: &CostArgs, costing: &Costing<&Analysis>, path: &str, values: &str) -> Result<Sweep, Fatal> {
+    let priced = |value: &str| {
+        let flags = flags.with(path, value).map_err(|cause| Fatal(format!("--sweep: {cause}")))?;
+        let settings = flags.applied_to(costing.settings().clone())?;
+        Ok((value.to_owned(), Costing::new(costing.analysis(), settings).summary()))
+    };
+    let values: Vec<_> =
+        values.split(',').map(str::trim).filter(|value| !value.is_empty()).map(priced).collect::<Result<_, _>>()?;
+    if values.is_empty() {
+        return Err(Fatal("--sweep needs values, such as num_workers=2,4,8".into()));
+    }
+    Ok(Sweep { path: path.into(), as_written: costing.summary(), values })
+}
+
+fn tag_key(text: &str) -> Result<String, &'static str> {
+    text.strip_prefix("tag:")
+        .filter(|key| !key.is_empty())
+        .map(String::from)
+        .ok_or("expected tag:KEY, such as tag:team")
 }
 
 /// The resources that `name` is the address, key or name of: one for each target.

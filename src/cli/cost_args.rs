@@ -1,15 +1,17 @@
 //! The flags that change a figure, shared by every command that prices.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::output;
 use crate::analysis::Analysis;
 use crate::config;
 use crate::config::quantity::{Amount, Seconds, Share};
-use crate::config::usage::{Usage, UsageTable};
-use crate::cost::{Set, Settings, Source};
+use crate::config::usage::{self, Usage, UsageTable};
+use crate::cost::{Measured, Set, Settings, Source};
 use crate::error::Fatal;
-use crate::pricing::{Cloud, Tier};
+use crate::exports::{History, read_prices};
+use crate::pricing::{Catalogue, Cloud, Tier};
 use crate::text::{self, printable};
 
 #[derive(clap::Args, Debug, Clone, Default)]
@@ -44,6 +46,9 @@ pub struct CostArgs {
     /// Change an attribute in every cluster before pricing, such as num_workers=4 (repeatable)
     #[arg(long = "set", value_name = "PATH=VALUE")]
     pub sets: Vec<Set>,
+    /// Take run times and serverless use from list-runs JSON or a system table's CSV (repeatable)
+    #[arg(long, value_name = "FILE")]
+    pub history: Vec<PathBuf>,
 }
 
 /// Which prices apply.
@@ -55,35 +60,69 @@ pub struct MarketArgs {
     /// The workspace's tier [default: premium]
     #[arg(long, value_enum)]
     pub tier: Option<Tier>,
+    /// Take prices from a CSV of system.billing.list_prices, or in bricklint's layout (repeatable)
+    #[arg(long, value_name = "FILE")]
+    pub prices: Vec<PathBuf>,
 }
 
 impl CostArgs {
     /// The config's settings with these flags on top. Warns on standard error of those that will do nothing.
     pub fn settings(&self, analysis: &Analysis) -> Result<Settings, Fatal> {
-        let mut settings = self.market.settings(&analysis.settings)?;
+        let mut settings = self.applied_to(self.market.settings(&analysis.settings)?)?;
+        self.sets.iter().filter_map(Set::futility).for_each(|warning| warn(&warning));
+        if !self.history.is_empty() {
+            settings.measured = Arc::new(Measured::new(&History::read(&self.history)?, &analysis.inventory));
+        }
+        Ok(settings)
+    }
+
+    /// `settings` with these flags in place of its own. It reads no file, so its prices and history stay.
+    pub fn applied_to(&self, mut settings: Settings) -> Result<Settings, Fatal> {
         let usage = usage_flags(&self.usage)?;
         settings.flags = Arc::new(Usage(UsageTable {
-            cloud: settings.flags.cloud.or(usage.cloud),
-            region: self.market.region.clone().or(usage.region),
-            tier: self.market.tier.or(usage.tier),
-            duration: self.duration.or(usage.duration),
-            startup: self.startup.or(usage.startup),
-            utilization: self.utilization.or(usage.utilization),
-            runs_per_month: self.runs_per_month.or(usage.runs_per_month),
-            idle: self.idle.or(usage.idle),
+            cloud: usage.cloud.or(settings.flags.cloud),
+            region: usage.region.or_else(|| self.market.region.clone()),
+            tier: usage.tier.or(self.market.tier),
+            duration: usage.duration.or(self.duration),
+            startup: usage.startup.or(self.startup),
+            utilization: usage.utilization.or(self.utilization),
+            runs_per_month: usage.runs_per_month.or(self.runs_per_month),
+            idle: usage.idle.or(self.idle),
             ..usage
         }));
         settings.dbu_discount = self.dbu_discount.map(|share| Source::Flag.gives(share)).or(settings.dbu_discount);
         settings.vm_discount = self.vm_discount.map(|share| Source::Flag.gives(share)).or(settings.vm_discount);
         settings.sets.clone_from(&self.sets);
-        self.sets.iter().filter_map(Set::futility).for_each(|warning| warn(&warning));
         Ok(settings)
+    }
+
+    /// These flags and one more, for a cluster attribute, a discount or a key of `[usage]`.
+    pub fn with(&self, path: &str, value: &str) -> Result<Self, String> {
+        let mut flags = self.clone();
+        match path {
+            "dbu_discount" => flags.dbu_discount = Some(value.parse()?),
+            "vm_discount" => flags.vm_discount = Some(value.parse()?),
+            _ if usage::is_key(path) => flags.usage.push(format!("{path}={value}")),
+            _ => {
+                let set: Set = format!("{path}={value}").parse()?;
+                set.futility().map_or(Ok(()), Err)?;
+                flags.sets.push(set);
+            }
+        }
+        Ok(flags)
     }
 }
 
 impl MarketArgs {
     pub fn settings(&self, run: &config::Settings) -> Result<Settings, Fatal> {
         let mut settings = Settings::new(run);
+        let mut overrides = Vec::new();
+        for path in self.prices.iter().rev() {
+            let (prices, warning) = read_prices(path, run.as_of)?;
+            overrides.extend(prices);
+            warning.inspect(|warning| warn(warning));
+        }
+        settings.catalogue = Arc::new(Catalogue::new(overrides.into_iter().chain(run.config.prices.overrides())));
         let flags = &mut Arc::make_mut(&mut settings.flags).0;
         (flags.region, flags.tier) = (self.region.clone(), self.tier);
         let region = self.region.as_ref().or(settings.usage.region.as_ref());

@@ -7,6 +7,9 @@ use serde::Deserialize;
 use super::quantity::{Amount, Share};
 use crate::pricing::{Item, Override, Sku};
 
+/// What a price from the config gives as its file.
+pub const ORIGIN: &str = "[prices]";
+
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Prices {
@@ -38,6 +41,6 @@ impl Prices {
                 (Item::spot(name), node.spot),
             ]
         });
-        dbus.chain(gpus).chain(nodes).filter_map(|(item, value)| Some(Override::new(item, value?.0, "[prices]")))
+        dbus.chain(gpus).chain(nodes).filter_map(|(item, value)| Some(Override::new(item, value?.0, ORIGIN)))
     }
 }

@@ -77,6 +77,12 @@ pub type Tables = BTreeMap<String, UsageTable>;
 const RESOURCES: [&str; 4] = ["jobs", "clusters", "pipelines", "warehouses"];
 const HOURS_IN_LONGEST_MONTH: i64 = 744;
 
+/// Whether a dotted path starts with a key of `[usage]`.
+pub fn is_key(path: &str) -> bool {
+    let only_key = toml::Table::from_iter([(path.split('.').next().unwrap_or(path).into(), false.into())]);
+    only_key.try_into::<UsageTable>().is_err_and(|error| !error.message().starts_with("unknown field"))
+}
+
 impl UsageTable {
     /// The tables for resources of a kind, by key.
     pub fn of_kind(&self, kind: Kind) -> Option<&Tables> {

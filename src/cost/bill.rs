@@ -36,6 +36,7 @@ pub(super) struct Part {
     pub per_month: Option<Cases<Uptime>>,
     /// The job's share of a host in the expected case.
     pub share: Option<Decimal>,
+    pub host: Option<usize>,
 }
 
 /// The sum of a job's parts.
@@ -103,7 +104,7 @@ impl World<'_> {
                 (Some(from_cold), Some(from_cold.map(|uptime| uptime.times(runs / MONTHS))))
             }
         };
-        Part { venue, per_run, per_month, share }
+        Part { venue, per_run, per_month, share, host: work.plan.places[place].host() }
     }
 
     /// A work's month on something that outlives its runs.

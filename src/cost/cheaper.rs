@@ -66,7 +66,7 @@ impl<A: Deref<Target = Analysis> + Sync> Costing<A> {
 
     /// Dollars for a busy hour, or for a core's if run time follows cores. It orders node types as their bills would.
     fn rate_of_work(&self, lever: &ClusterLever, settings: &Settings) -> Option<Decimal> {
-        let (input, scope) = (Input::new(&self.analysis, settings, &[]), settings.scope(lever.owner));
+        let (input, scope) = (Input::new(&self.analysis, settings, &self.clouds, &[]), settings.scope(lever.owner));
         let shape = Shape::read(input, &scope, &lever.cluster(), Some(lever.market.cloud)).ok();
         let shape = shape.filter(|shape| shape.notes.unpriced.is_empty())?;
         let sku = if lever.cluster().cluster_type() == ClusterType::AllPurpose { Sku::AllPurpose } else { Sku::Jobs };

@@ -9,6 +9,7 @@ use rustc_hash::FxBuildHasher;
 use super::alternatives::{Alternative, BreakEven, Change};
 use super::amount::{Cases, Cost};
 use super::bill::Figures;
+use super::billed::Billed;
 use super::notes::{Assumption, Notes, Unpriced};
 use super::rates::{Component, Uptime};
 use super::timeline::Timeline;
@@ -50,6 +51,8 @@ pub struct Estimate {
     pub timeline: Option<Timeline>,
     pub alternatives: Vec<Alternative>,
     pub break_even: BreakEven,
+    /// Where the history holds billed usage.
+    pub billed: Option<Billed>,
     pub assumptions: Vec<Assumption>,
     pub unpriced: Vec<Unpriced>,
 }
@@ -85,9 +88,14 @@ impl Estimate {
         self.alternatives.iter().find(|alternative| alternative.change == change)
     }
 
-    /// The alternative that lowers the totals most, if any lowers them by a cent.
+    /// The alternative that lowers the totals most, if any lowers them by a cent. Terminating a cluster sooner is left
+    /// to that cluster's estimate, so that it is not counted once for each of its jobs.
     pub fn best_saving(&self) -> Option<(&Alternative, Decimal)> {
-        let savings = self.alternatives.iter().filter_map(|other| Some((other, -other.change_per_month?)));
+        let own = self
+            .alternatives
+            .iter()
+            .filter(|other| (other.change == Change::AutoTermination) == (self.kind == Kind::Cluster));
+        let savings = own.filter_map(|other| Some((other, -other.change_per_month?)));
         savings.filter(|(_, saving)| *saving >= Decimal::new(1, 2)).min_by_key(|(_, saving)| -*saving)
     }
 
@@ -116,6 +124,7 @@ impl Estimate {
             timeline: None,
             alternatives: Vec::new(),
             break_even: BreakEven::default(),
+            billed: None,
             assumptions: distinct(notes.assumptions),
             unpriced: distinct(notes.unpriced),
         }
@@ -205,6 +214,7 @@ impl World<'_> {
             components: components.flatten().collect(),
             basis: if pace == Pace::Continuous { Basis::Month } else { Basis::Run },
             shares: parts.iter().filter_map(|part| Some((part.venue.what.clone(), part.share?))).collect(),
+            billed: self.billed_to_work(resource, &parts),
             timeline: (pace != Pace::Continuous).then(|| Timeline::new(work, &self.venues(&work.plan))),
             ..Estimate::empty(id, resource, notes)
         }
@@ -216,7 +226,11 @@ impl World<'_> {
         if let Some(hours) = host.floor.filter(|_| host.venue.rates.is_some()) {
             notes.assume("hours_per_month", hours);
         }
-        let estimate = Estimate { compute: vec![host.venue.compute], ..Estimate::empty(id, resource, notes) };
+        let estimate = Estimate {
+            compute: vec![host.venue.compute],
+            billed: self.billed(resource, None, bill.per_month),
+            ..Estimate::empty(id, resource, notes)
+        };
         let Some(rates) = &host.venue.rates else { return estimate };
         let hour = Uptime::busy(3600);
         let (basis, uptime) = if bill.per_month.is_some() { (Basis::Month, bill.billed) } else { (Basis::Hour, hour) };

@@ -1,23 +1,33 @@
 //! What is being priced: the resources read, any what-if copies of them, and the settings.
 
+use rustc_hash::FxHashMap;
+
+use super::machine::cloud_of_spec;
 use super::notes::{Notes, Source, Unpriced};
 use super::settings::Settings;
 use crate::analysis::Analysis;
 use crate::model::{Cluster, Inventory, Kind, Node, Resource};
 use crate::policy::{Effective, Policies};
+use crate::pricing::Cloud;
 
 #[derive(Clone, Copy)]
 pub(super) struct Input<'a> {
     pub inventory: &'a Inventory,
     pub policies: &'a Policies,
     pub settings: &'a Settings,
+    pub clouds: &'a Clouds,
     /// Changed copies, with the positions of the resources that they replace.
     pub changed: &'a [(usize, Resource)],
 }
 
 impl<'a> Input<'a> {
-    pub fn new(analysis: &'a Analysis, settings: &'a Settings, changed: &'a [(usize, Resource)]) -> Self {
-        Self { inventory: &analysis.inventory, policies: &analysis.policies, settings, changed }
+    pub fn new(
+        analysis: &'a Analysis,
+        settings: &'a Settings,
+        clouds: &'a Clouds,
+        changed: &'a [(usize, Resource)],
+    ) -> Self {
+        Self { inventory: &analysis.inventory, policies: &analysis.policies, settings, clouds, changed }
     }
 
     pub fn resource(&self, position: usize) -> &'a Resource {
@@ -39,4 +49,35 @@ impl<'a> Input<'a> {
         }
         effective
     }
+}
+
+/// The cloud of each project and target whose resources agree on one. It is deployed to one workspace.
+pub(super) struct Clouds(FxHashMap<(String, Option<String>), Option<Cloud>>);
+
+impl Clouds {
+    pub fn new(inventory: &Inventory) -> Self {
+        let mut clouds = FxHashMap::default();
+        for resource in inventory.resources() {
+            let Some(cloud) = own_cloud(resource) else { continue };
+            clouds.entry(deployment(resource)).or_insert(Some(cloud)).take_if(|other| *other != cloud);
+        }
+        Self(clouds)
+    }
+
+    /// The cloud that a resource points to, else that of those beside it.
+    pub fn of(&self, resource: &Resource) -> Option<Cloud> {
+        own_cloud(resource).or_else(|| *self.0.get(&deployment(resource))?)
+    }
+}
+
+fn own_cloud(resource: &Resource) -> Option<Cloud> {
+    let by_spec = match resource.kind {
+        Kind::Pool => cloud_of_spec(&resource.spec),
+        _ => resource.clusters().iter().find_map(|cluster| cloud_of_spec(cluster.spec)),
+    };
+    by_spec.or_else(|| Cloud::of_host(resource.facts.host.as_deref()?))
+}
+
+fn deployment(resource: &Resource) -> (String, Option<String>) {
+    (resource.project.clone(), resource.target.clone())
 }

@@ -2,33 +2,34 @@
 
 use std::sync::Arc;
 
-use rust_decimal::Decimal;
 use rust_decimal::prelude::ToPrimitive;
 use rustc_hash::FxHashMap;
 
 use super::amount::Cases;
 use super::input::Input;
-use super::machine::cloud_of_resource;
+use super::measured::per_month;
 use super::notes::{Notes, Source, Unpriced};
 use super::plan::{Dependency, Place, Plan, RunIf, Step};
 use super::settings::Scope;
-use super::shape::Shape;
+use super::timing::{Duration, Timing};
 use super::trigger::Trigger;
 use super::venue::{Compute, Life, Venue};
 use crate::config::quantity::{Amount, Seconds};
+use crate::config::usage::UsageTable;
 use crate::model::{self, Cluster, ClusterRole, Field, Kind, Node, Resource, Task};
 use crate::pricing::{Cloud, Sku};
 
 const USUAL_DURATION: Seconds = Seconds(30 * 60);
 
-struct Planner<'a> {
-    input: Input<'a>,
-    resource: &'a Resource,
-    scope: Scope<'a>,
-    cloud: Option<Cloud>,
-    places: Vec<Place>,
+pub(super) struct Planner<'a> {
+    pub input: Input<'a>,
+    pub resource: &'a Resource,
+    pub scope: Scope<'a>,
+    pub cloud: Option<Cloud>,
+    pub timing: Timing<'a>,
+    pub places: Vec<Place>,
     /// Where each entry of `job_clusters` that a task uses is in `places`.
-    shared: FxHashMap<String, usize>,
+    pub shared: FxHashMap<String, usize>,
     notes: Notes,
 }
 
@@ -40,15 +41,24 @@ impl Plan {
 
     /// With the durations as they are given, whatever `--set` does to its clusters.
     pub fn as_timed(input: Input, resource: &Resource) -> Self {
-        let (scope, cloud) = (input.settings.scope(resource), cloud_of_resource(resource));
-        let (places, shared, notes) = Default::default();
-        let mut planner = Planner { input, resource, scope, cloud, places, shared, notes };
-        let steps = if resource.kind == Kind::Pipeline { vec![planner.update()] } else { planner.tasks() };
+        let record = input.settings.measured.of(resource);
+        let mut timing = Timing::new(record, resource);
+        // What history tells of a whole run is spread over the tasks, which takes knowing them first.
+        let (mut planner, mut steps) = Planner::plan(input, resource, timing);
+        timing.each_task = timing.fit_whole_runs(resource, &steps, &planner.places);
+        if timing.each_task.is_some() {
+            (planner, steps) = Planner::plan(input, resource, timing);
+        }
+        timing.dbus_per_hour = timing.fit_serverless(&steps, &planner.places);
+        if timing.dbus_per_hour.is_some() {
+            (planner, steps) = Planner::plan(input, resource, timing);
+        }
         let Planner { scope, places, mut notes, .. } = planner;
+        let runs = record.and_then(|record| record.runs_per_day).map(|runs| per_month(runs, input.settings.year()));
         Self {
             steps: steps.into(),
             places,
-            trigger: Trigger::read(&scope, None, &mut notes),
+            trigger: Trigger::read(&scope, runs.map(|runs| Amount(runs.min(Amount::LARGEST.into()))), &mut notes),
             startup: scope.get(|table| table.startup),
             idle: scope.idle(),
             workflow: None,
@@ -59,6 +69,14 @@ impl Plan {
 }
 
 impl<'a> Planner<'a> {
+    fn plan(input: Input<'a>, resource: &'a Resource, timing: Timing<'a>) -> (Self, Vec<Step>) {
+        let (scope, cloud) = (input.settings.scope(resource), input.clouds.of(resource));
+        let (places, shared, notes) = Default::default();
+        let mut planner = Self { input, resource, scope, cloud, timing, places, shared, notes };
+        let steps = if resource.kind == Kind::Pipeline { vec![planner.update()] } else { planner.tasks() };
+        (planner, steps)
+    }
+
     /// A pipeline's update is one task on a new cluster.
     fn update(&mut self) -> Step {
         let (spec, scope, key) = (&self.resource.spec, self.scope.clone(), &self.resource.key);
@@ -75,13 +93,20 @@ impl<'a> Planner<'a> {
         let venue = match (spec.field("serverless").flag().or(false), edition(spec)) {
             (None, _) => venue.unpriced(Unpriced::unknown(spec, "serverless")),
             (Some(true), _) => {
-                let rate = scope.get(|table| table.dbus_per_hour);
-                Venue { compute: Compute::Serverless, ..venue }.serverless(Sku::ServerlessPipelines, rate, &scope, None)
+                let rate = self.dbus_per_hour(&scope);
+                Venue { compute: Compute::Serverless, ..venue }.serverless(
+                    Sku::ServerlessPipelines,
+                    rate,
+                    &scope,
+                    self.cloud,
+                )
             }
             (_, None) => venue.unpriced(Unpriced::unknown(spec, "edition")),
-            (_, Some(sku)) => self.cluster(venue, clusters.iter().find(is_default).unwrap_or(&unwritten), sku, &scope),
+            (_, Some(sku)) => {
+                self.cluster(venue, clusters.iter().find(is_default).unwrap_or(&unwritten), sku, &scope, None)
+            }
         };
-        let seconds = self.duration(&scope, None, None);
+        let seconds = self.duration(&scope, None, None, None);
         Step { seconds, places: vec![self.own(venue)], ..Step::new(key) }
     }
 
@@ -138,19 +163,31 @@ impl<'a> Planner<'a> {
         }
         if step.calls.is_none() {
             let timeouts = timeouts.iter().filter_map(|spec| spec.field("timeout_seconds").integer().known());
-            step.seconds = self.duration(&scope, Some(&step.key), timeouts.filter(|seconds| *seconds > 0).min());
+            step.seconds = self.duration(
+                &scope,
+                Some(&step.key),
+                self.timing.duration(task, step.waves()),
+                timeouts.filter(|seconds| *seconds > 0).min(),
+            );
         }
         step
     }
 
-    fn duration(&mut self, scope: &Scope, key: Option<&str>, timeout: Option<i64>) -> Cases<i64> {
+    /// `timeout` bounds only the default.
+    fn duration(
+        &mut self,
+        scope: &Scope,
+        key: Option<&str>,
+        measured: Option<Duration>,
+        timeout: Option<i64>,
+    ) -> Cases<i64> {
+        let setting = |table: &UsageTable| table.duration.map(Duration::fixed);
+        let usual = Source::Default.gives(Duration::fixed(USUAL_DURATION));
         let timeout = timeout.filter(|seconds| *seconds < USUAL_DURATION.0);
-        let usual =
-            timeout.map_or(Source::Default.gives(USUAL_DURATION), |seconds| Source::Spec.gives(Seconds(seconds)));
-        let duration = scope.get(|table| table.duration).unwrap_or(usual);
-        let is_general =
-            self.scope.get(|table| table.duration).unwrap_or(Source::Default.gives(USUAL_DURATION)) == duration;
-        Cases::same(self.notes.assume_of(key.filter(|_| !is_general), "duration", duration).0)
+        let timeout = timeout.map(|seconds| Source::Spec.gives(Duration::fixed(Seconds(seconds))));
+        let duration = scope.get_or_measured(setting, measured).or(timeout).unwrap_or(usual);
+        let is_general = self.scope.get_or_measured(setting, self.timing.each_task).unwrap_or(usual) == duration;
+        self.notes.assume_of(key.filter(|_| !is_general), "duration", duration).0
     }
 
     fn iterations(&mut self, task: Task, scope: &Scope) -> Option<i64> {
@@ -177,117 +214,6 @@ impl<'a> Planner<'a> {
         let found = id.and_then(|id| self.input.find(self.resource, kind, id));
         found.map_err(|unpriced| self.notes.unpriced.push(unpriced.about(what(task)))).ok()
     }
-
-    fn places_of(&mut self, task: Task<'a>, key: &str, scope: &Scope) -> Vec<usize> {
-        let venue = |compute| Venue::new("task", key, compute, Life::Task);
-        let warehouse = task.kind().map(|kind| format!("{kind}.warehouse_id"));
-        let names_warehouse = warehouse.as_ref().is_some_and(|path| task.spec.at(path).is_some());
-        let warehouse = warehouse.unwrap_or_default();
-        match task.kind() {
-            Some("dbt_platform_task" | "dbt_cloud_task") => Vec::new(),
-            Some("sql_task" | "dashboard_task" | "alert_task" | "power_bi_task") => {
-                vec![self.warehouse(venue(Compute::Warehouse), task, &warehouse, scope)]
-            }
-            Some("notebook_task") if names_warehouse && matches!(task.compute(), model::Compute::None) => {
-                vec![self.warehouse(venue(Compute::Warehouse), task, &warehouse, scope)]
-            }
-            Some("dbt_task") if names_warehouse => {
-                vec![self.compute(task, key, scope), self.warehouse(venue(Compute::Warehouse), task, &warehouse, scope)]
-            }
-            Some(kind @ "for_each_task") => {
-                vec![self.own(venue(Compute::Unknown).unpriced(Unpriced::unknown(task.spec, kind)))]
-            }
-            _ => vec![self.compute(task, key, scope)],
-        }
-    }
-
-    fn compute(&mut self, task: Task<'a>, key: &str, scope: &Scope) -> usize {
-        let venue = |compute| Venue::new("task", key, compute, Life::Task);
-        let venue = match task.compute() {
-            model::Compute::AllPurpose(id) => match self.input.find(self.resource, Kind::Cluster, id) {
-                Ok(host) => return self.host(host),
-                Err(unpriced) => venue(Compute::AllPurpose).unpriced(unpriced),
-            },
-            model::Compute::Shared(name) => match self.job_cluster(name) {
-                Ok(Some(place)) => return place,
-                Ok(None) => self.serverless(task, key, scope),
-                Err(unpriced) => venue(Compute::JobCluster).unpriced(unpriced),
-            },
-            model::Compute::Own(spec) => {
-                let cluster =
-                    Cluster { owner: self.resource, role: ClusterRole::Task(task.key()), spec, span: spec.span() };
-                self.cluster(venue(Compute::JobCluster), &cluster, Sku::Jobs, scope)
-            }
-            model::Compute::None => self.serverless(task, key, scope),
-            model::Compute::Unknown => venue(Compute::Unknown).unpriced(Unpriced::unknown(task.spec, "new_cluster")),
-        };
-        self.own(venue)
-    }
-
-    /// The place of an entry of `job_clusters`, or `None` if that entry is serverless.
-    fn job_cluster(&mut self, name: &Node) -> Result<Option<usize>, Unpriced> {
-        let job = &self.resource.spec;
-        let entries = job.items_of("job_clusters");
-        let key = name.to_text().ok_or_else(|| Unpriced::not_found("job cluster", "job_cluster_key", name))?;
-        if let Some(place) = self.shared.get(&key) {
-            return Ok(Some(*place));
-        }
-        let entry =
-            entries.iter().find(|entry| entry.get("job_cluster_key").and_then(Node::to_text).as_ref() == Some(&key));
-        let entry = entry.ok_or_else(|| match job.field("job_clusters") {
-            Field::Unknown => Unpriced::unknown(job, "job_clusters"),
-            _ => Unpriced::because(format!("job_clusters has no known entry {key}")),
-        })?;
-        if entry.has("serverless_compute_id") || entry.has("serverless_compute") {
-            return Ok(None);
-        }
-        let spec = entry.get("new_cluster").ok_or_else(|| Unpriced::unknown(entry, "new_cluster"))?;
-        let cluster = Cluster { owner: self.resource, role: ClusterRole::Shared(Some(&key)), spec, span: spec.span() };
-        let venue =
-            self.cluster(Venue::new("cluster", &key, Compute::JobCluster, Life::Run), &cluster, Sku::Jobs, &self.scope);
-        let place = self.own(venue);
-        self.shared.insert(key, place);
-        Ok(Some(place))
-    }
-
-    fn cluster(&self, venue: Venue, cluster: &Cluster, sku: Sku, scope: &Scope) -> Venue {
-        let startup = scope.get(|table| table.startup);
-        match Shape::read(self.input, scope, cluster, self.cloud) {
-            Ok(shape) => venue.cluster(Arc::new(shape), sku, startup, self.input.settings),
-            Err(unpriced) => venue.starting_in(startup).unpriced(unpriced),
-        }
-    }
-
-    fn serverless(&self, task: Task, key: &str, scope: &Scope) -> Venue {
-        let venue = |compute| Venue::new("task", key, compute, Life::Task);
-        match gpus(task) {
-            Some(gpus) => venue(Compute::ServerlessGpu).gpu(gpus, scope, self.cloud),
-            None => {
-                let rate = scope.get(|table| table.dbus_per_hour);
-                venue(Compute::Serverless).serverless(Sku::ServerlessJobs, rate, scope, self.cloud)
-            }
-        }
-    }
-
-    fn warehouse(&mut self, venue: Venue, task: Task, path: &str, scope: &Scope) -> usize {
-        let id = task.spec.at(path).ok_or_else(|| Unpriced::unknown(task.spec, path));
-        match (
-            id.and_then(|id| self.input.find(self.resource, Kind::Warehouse, id)),
-            scope.get(|table| table.size.as_deref()),
-        ) {
-            (Ok(host), _) => self.host(host),
-            (Err(_), Some(size)) => self.own(venue.sized_warehouse(size, scope, self.cloud)),
-            (Err(unpriced), None) => self.own(venue.unpriced(unpriced.set("size"))),
-        }
-    }
-
-    fn own(&mut self, venue: Venue) -> usize {
-        Place::Own(Arc::new(venue)).add_to(&mut self.places)
-    }
-
-    fn host(&mut self, host: usize) -> usize {
-        Place::Host(host).add_to(&mut self.places)
-    }
 }
 
 fn what(task: Task) -> String {
@@ -311,27 +237,4 @@ fn run_if(task: &Node, after: &[Dependency]) -> RunIf {
         Some("ALL_DONE") => RunIf::AllDone,
         _ => RunIf::AllRan,
     }
-}
-
-/// The accelerator type and the number of GPUs, if the task asks for any.
-fn gpus<'a>(task: Task<'a>) -> Option<Result<(&'a str, Decimal), Unpriced>> {
-    let (accelerator, count) = match task.kind() {
-        Some("ai_runtime_task") => (
-            "ai_runtime_task.deployments.0.compute.accelerator_type",
-            Some("ai_runtime_task.deployments.0.compute.accelerator_count"),
-        ),
-        Some("gen_ai_compute_task") => {
-            ("gen_ai_compute_task.compute.gpu_type", Some("gen_ai_compute_task.compute.num_gpus"))
-        }
-        _ => task.spec.at("compute.hardware_accelerator").map(|_| ("compute.hardware_accelerator", None))?,
-    };
-    let read = || {
-        let name =
-            task.spec.field(accelerator).str().known().ok_or_else(|| Unpriced::unknown(task.spec, accelerator))?;
-        let one_node = name.strip_prefix("GPU_").and_then(|rest| rest.split_once('x')?.0.parse().ok());
-        let gpus = count.map_or(one_node, |path| task.spec.field(path).integer().known());
-        let gpus = gpus.filter(|gpus| (0..=Amount::LARGEST).contains(gpus));
-        Ok((name, gpus.ok_or_else(|| Unpriced::unknown(task.spec, count.unwrap_or(accelerator)))?.into()))
-    };
-    Some(read())
 }

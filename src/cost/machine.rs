@@ -6,7 +6,7 @@ use super::amount::Case;
 use super::notes::{Notes, Source, Unpriced};
 use super::rates::{Charge, Price, Unit};
 use super::settings::Settings;
-use crate::model::{Field, Node, Resource};
+use crate::model::{Field, Node};
 use crate::pricing::{Cloud, Market, NodeType};
 
 /// The prices of a VM as it is bought.
@@ -120,11 +120,6 @@ pub(super) fn cloud_of_spec(spec: &Node) -> Option<Cloud> {
     by_type("node_type_id")
         .or_else(|| by_type("driver_node_type_id"))
         .or_else(|| by_attributes.next().filter(|_| by_attributes.next().is_none()))
-}
-
-/// The cloud that any of a resource's clusters points to.
-pub(super) fn cloud_of_resource(resource: &Resource) -> Option<Cloud> {
-    resource.clusters().iter().find_map(|cluster| cloud_of_spec(cluster.spec))
 }
 
 /// Why a node type has no DBU rate.

@@ -7,7 +7,9 @@ mod alternatives;
 mod amount;
 mod axis;
 mod bill;
+mod billed;
 mod calendar;
+mod chargeback;
 mod cheaper;
 mod comparison;
 mod estimate;
@@ -15,6 +17,7 @@ mod input;
 mod job;
 mod load;
 mod machine;
+mod measured;
 mod notes;
 mod plan;
 mod pool;
@@ -29,7 +32,10 @@ mod settings;
 mod shape;
 mod speed;
 mod study;
+mod sweep;
+mod task_compute;
 mod timeline;
+mod timing;
 mod trigger;
 mod venue;
 mod warehouse;
@@ -47,10 +53,13 @@ pub use alternatives::{Alternative, BreakEven, Change};
 pub use amount::{Cases, Cost, Split, round};
 pub use axis::Axis;
 pub use bill::Figures;
+pub use billed::{Billed, BilledDbus};
+pub use chargeback::{Group, Tag};
 pub use cheaper::CheaperNode;
 pub use comparison::{Choice, Comparison, Priced};
 pub use estimate::{Basis, Estimate, Pace};
 pub use machine::Availability;
+pub use measured::Measured;
 pub use notes::{Assumption, Source, Sourced, Unpriced};
 pub use price_list::{NodePrices, PriceList};
 pub use rates::{Component, Phase, Unit};
@@ -59,6 +68,7 @@ pub use selector::Selector;
 pub use set::Set;
 pub use settings::Settings;
 pub use study::{ClusterLever, Levers, Ruling, Study};
+pub use sweep::Sweep;
 pub use timeline::{Activity, Lane, Period, TaskSpan, Timeline};
 pub use venue::Compute;
 pub use workflow::{Layout, WorkflowEstimate, WorkflowOption};
@@ -66,7 +76,7 @@ pub use workflow::{Layout, WorkflowEstimate, WorkflowOption};
 use crate::analysis::Analysis;
 use crate::model::{Kind, Resource};
 use amount::Case;
-use input::Input;
+use input::{Clouds, Input};
 use notes::Notes;
 use plan::Plan;
 use pool::Pool;
@@ -79,6 +89,7 @@ use world::{HostBills, World};
 pub struct Costing<A> {
     analysis: A,
     settings: Settings,
+    clouds: Clouds,
     project: Project,
     bills: HostBills,
 }
@@ -94,9 +105,10 @@ pub struct WhatIf {
 
 impl<A: Deref<Target = Analysis> + Sync> Costing<A> {
     pub fn new(analysis: A, settings: Settings) -> Self {
-        let project = Project::new(Input::new(&analysis, &settings, &[]));
+        let clouds = Clouds::new(&analysis.inventory);
+        let project = Project::new(Input::new(&analysis, &settings, &clouds, &[]));
         let bills = project.hosts.keys().map(|host| (*host, OnceLock::new())).collect();
-        Self { analysis, settings, project, bills }
+        Self { analysis, settings, clouds, project, bills }
     }
 
     pub fn analysis(&self) -> &Analysis {
@@ -128,6 +140,11 @@ impl<A: Deref<Target = Analysis> + Sync> Costing<A> {
         Report::new(self.each_selected(|position, resource| world.estimate(position, resource)), Vec::new())
     }
 
+    /// A report's estimates, summed by the value of a tag.
+    pub fn groups(&self, report: &Report, tag: &str) -> Vec<Group> {
+        self.world().groups(&report.estimates, self.analysis.inventory.resources(), tag)
+    }
+
     /// One resource of the inventory, with its alternatives and break-evens. `None` for a policy.
     pub fn estimate(&self, resource: &Resource) -> Option<Estimate> {
         let world = self.world();
@@ -141,7 +158,7 @@ impl<A: Deref<Target = Analysis> + Sync> Costing<A> {
         // The other jobs' loads are those of one year.
         let settings = &Settings { as_of: self.settings.as_of, ..settings.clone() };
         self.analysis.inventory.resources().get(position)?;
-        let resource = Input::new(&self.analysis, settings, changed).resource(position);
+        let resource = Input::new(&self.analysis, settings, &self.clouds, changed).resource(position);
         let (before, after) = (self.world(), self.changed_world(position, changed, settings));
         let estimate = after.compare(after.estimate(position, resource)?, resource);
         let had_month = before.estimate(position, resource)?.figures.per_month;
@@ -153,7 +170,7 @@ impl<A: Deref<Target = Analysis> + Sync> Costing<A> {
 
     /// How many times dearer a job's DBUs are on an all-purpose cluster, for when that cluster is unknown.
     pub fn all_purpose_ratio(&self, job: &Resource) -> Option<Decimal> {
-        let market = self.settings.scope(job).market(machine::cloud_of_resource(job), &mut Notes::default());
+        let market = self.settings.scope(job).market(self.clouds.of(job), &mut Notes::default());
         self.settings.catalogue.all_purpose_ratio(&market)
     }
 
@@ -163,7 +180,7 @@ impl<A: Deref<Target = Analysis> + Sync> Costing<A> {
         changed: &[(usize, Resource)],
         settings: &'a Settings,
     ) -> World<'a> {
-        let input = Input::new(&self.analysis, settings, changed);
+        let input = Input::new(&self.analysis, settings, &self.clouds, changed);
         let resource = input.resource(position);
         let plan = self.project.works.get(&position).map(|work| {
             let mut plan = Plan::read(input, resource);
@@ -179,7 +196,7 @@ impl<A: Deref<Target = Analysis> + Sync> Costing<A> {
             plan.iter().flat_map(|plan| after.venues(plan)).chain(after.hosts.values().map(|host| host.venue.clone()));
         let drawn = venues.filter_map(|venue| venue.shape.clone()).flat_map(|shape| shape.draws(Case::High));
         let pools = drawn.map(|(pool, _)| pool).chain((resource.kind == Kind::Pool).then_some(position));
-        after.pools = pools.map(|pool| (pool, Arc::new(Pool::read(input.resource(pool), settings)))).collect();
+        after.pools = pools.map(|pool| (pool, Arc::new(Pool::read(input, input.resource(pool))))).collect();
         after.with_plans(plan.map(|plan| (position, plan)))
     }
 

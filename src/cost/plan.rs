@@ -65,6 +65,20 @@ pub(super) enum Place {
 }
 
 impl Place {
+    pub fn host(&self) -> Option<usize> {
+        match self {
+            Self::Host(host) => Some(*host),
+            Self::Own(_) => None,
+        }
+    }
+
+    pub fn venue(&self, host: impl Fn(usize) -> Arc<Venue>) -> Arc<Venue> {
+        match self {
+            Self::Own(venue) => venue.clone(),
+            Self::Host(id) => host(*id),
+        }
+    }
+
     /// Gives its index in `places`, where a host is listed once.
     pub fn add_to(self, places: &mut Vec<Place>) -> usize {
         let known = match self {
@@ -106,11 +120,7 @@ impl Step {
 impl Plan {
     /// What each place is.
     pub fn venues(&self, host: impl Fn(usize) -> Arc<Venue>) -> Vec<Arc<Venue>> {
-        let venue = |place: &Place| match place {
-            Place::Own(venue) => venue.clone(),
-            Place::Host(id) => host(*id),
-        };
-        self.places.iter().map(venue).collect()
+        self.places.iter().map(|place| place.venue(&host)).collect()
     }
 
     pub fn own_places(&self) -> impl Iterator<Item = (usize, &Arc<Venue>)> {
@@ -125,9 +135,6 @@ impl Plan {
     }
 
     pub fn hosts(&self) -> impl Iterator<Item = usize> {
-        self.places.iter().filter_map(|place| match place {
-            Place::Host(host) => Some(*host),
-            Place::Own(_) => None,
-        })
+        self.places.iter().filter_map(Place::host)
     }
 }

@@ -3,10 +3,11 @@
 use rust_decimal::Decimal;
 
 use super::amount::CASES;
-use super::machine::{Availability, Vm, cloud_of_spec};
+use super::input::Input;
+use super::machine::{Availability, Vm};
 use super::notes::Unpriced;
 use super::rates::Rates;
-use super::settings::Settings;
+
 use super::venue::{Compute, Life, Venue, minutes_field};
 use crate::config::quantity::Amount;
 use crate::model::Resource;
@@ -23,8 +24,8 @@ pub(super) struct Pool {
 }
 
 impl Pool {
-    pub fn read(resource: &Resource, settings: &Settings) -> Self {
-        let spec = &resource.spec;
+    pub fn read(input: Input, resource: &Resource) -> Self {
+        let (spec, settings) = (&resource.spec, input.settings);
         let (mut min_idle, mut timeout) = (Decimal::ZERO, 0);
         let venue = Venue::new("pool", &resource.key, Compute::Pool, Life::Task).priced(|notes| {
             let node_type = spec.field("node_type_id").str().known();
@@ -33,7 +34,7 @@ impl Pool {
             let count = count.filter(|count| (0..=Amount::LARGEST).contains(count));
             min_idle = count.ok_or_else(|| Unpriced::unknown(spec, "min_idle_instances"))?.into();
             timeout = minutes_field(spec, "idle_instance_autotermination_minutes", USUAL_TIMEOUT_MINUTES)?;
-            let market = settings.scope(resource).market(cloud_of_spec(spec), notes);
+            let market = settings.scope(resource).market(input.clouds.of(resource), notes);
             let vm = Vm::new(node_type, Availability::of_pool(spec, market.cloud, notes)?, &market, settings, notes)?;
             let charges = CASES.map(|case| vec![vm.charge("", Decimal::ONE, case)]);
             Ok(Rates::new(charges.clone(), charges))

@@ -64,7 +64,7 @@ impl Project {
             of_kinds(&[Kind::Job, Kind::Pipeline]).map(|(id, resource)| (id, Plan::read(input, resource))).collect();
         let mut project = Self {
             hosts: of_kinds(&[Kind::Cluster, Kind::Warehouse]).map(|(id, _)| (id, Host::read(input, id))).collect(),
-            pools: of_kinds(&[Kind::Pool]).map(|(id, pool)| (id, Arc::new(Pool::read(pool, input.settings)))).collect(),
+            pools: of_kinds(&[Kind::Pool]).map(|(id, pool)| (id, Arc::new(Pool::read(input, pool)))).collect(),
             depths: depths(&plans),
             ..Self::default()
         };
@@ -160,7 +160,7 @@ impl Host {
     pub fn read(input: Input, position: usize) -> Self {
         let resource = input.resource(position);
         let venue = match resource.kind {
-            Kind::Warehouse => Venue::warehouse(resource, input.settings),
+            Kind::Warehouse => Venue::warehouse(input, resource),
             _ => Venue::all_purpose(input, resource),
         };
         Self { venue: Arc::new(venue), floor: input.settings.scope(resource).get(|table| table.hours_per_month) }

@@ -6,6 +6,7 @@ use rust_decimal::Decimal;
 use super::amount::{Cases, Cost};
 use super::notes::{Notes, Source, Sourced};
 use super::settings::Settings;
+use crate::config;
 use crate::config::quantity::Share;
 use crate::pricing::Quote;
 
@@ -194,6 +195,12 @@ impl Price {
         let is_old = |date: &Date| settings.as_of.duration_since(*date).as_hours() > DAYS_UNTIL_OLD * 24;
         if let Some(date) = quote.as_of.filter(|date| quote.file.is_none() && is_old(date)) {
             notes.assume("price", Source::OldPrice.gives(format!("the price of {item} dates from {date}")));
+        }
+        if let Some(file) = &quote.file {
+            notes.assume(
+                "prices",
+                if file == config::prices::ORIGIN { Source::Config } else { Source::Flag }.gives(file),
+            );
         }
         let discount = discount.map_or(Decimal::ZERO, |discount| notes.assume(name, discount).0);
         Self { dollars: quote.value * (Decimal::ONE - discount), as_of: quote.as_of }

@@ -23,9 +23,20 @@ pub struct Total {
     pub per_month: Option<Cost>,
     /// False if `per_month` is only a lower bound.
     pub complete: bool,
+    /// How many parts are unpriced, and resources have no monthly figure.
+    pub(super) gaps: usize,
 }
 
 impl Report {
+    /// The sum of all totals.
+    pub fn per_month(&self) -> Option<Cost> {
+        self.totals.iter().filter_map(|total| total.per_month).reduce(|sum, cost| sum + cost)
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.totals.iter().all(|total| total.complete)
+    }
+
     pub(super) fn new(estimates: Vec<Estimate>, workflows: Vec<WorkflowEstimate>) -> Self {
         let mut groups = IndexMap::<_, Vec<&Estimate>>::new();
         for estimate in &estimates {
@@ -38,7 +49,13 @@ impl Report {
 }
 
 impl Total {
+    pub fn holds(&self, estimate: &Estimate) -> bool {
+        estimate.project == self.project && estimate.target == self.target
+    }
+
     pub(super) fn of(project: &str, target: &Option<String>, estimates: &[&Estimate]) -> Self {
+        let gaps =
+            estimates.iter().map(|estimate| estimate.unpriced.len() + usize::from(estimate.in_total.is_none())).sum();
         Self {
             project: project.into(),
             target: target.clone(),
@@ -47,7 +64,8 @@ impl Total {
                 .filter_map(|estimate| estimate.in_total)
                 .reduce(|sum, cost| sum + cost)
                 .map(Cost::ordered),
-            complete: estimates.iter().all(|estimate| estimate.is_complete() && estimate.in_total.is_some()),
+            complete: gaps == 0,
+            gaps,
         }
     }
 }

@@ -109,6 +109,11 @@ impl Run {
         }
     }
 
+    /// As if what it calls took no time.
+    pub fn alone(steps: &[Step], venues: &[Arc<Venue>]) -> Self {
+        Self::new(steps, venues, &|_| Arc::new(Self::alone(&[], &[])))
+    }
+
     pub fn seconds(&self) -> Cases<i64> {
         self.courses.as_ref().map(|course| course.seconds)
     }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use jiff::civil::Date;
 
+use super::measured::Measured;
 use super::notes::{Notes, Source, Sourced};
 use super::set::Set;
 use crate::analysis::Analysis;
@@ -29,6 +30,8 @@ pub struct Settings {
     pub vm_discount: Option<Sourced<Share>>,
     /// Changes to every cluster.
     pub sets: Vec<Set>,
+    /// From `--history`.
+    pub measured: Arc<Measured>,
 }
 
 /// The settings as one resource, or one of its tasks, sees them.
@@ -71,6 +74,7 @@ impl Settings {
             dbu_discount: config.prices.dbu_discount.map(|share| Source::Config.gives(share)),
             vm_discount: config.prices.vm_discount.map(|share| Source::Config.gives(share)),
             sets: Vec::new(),
+            measured: Arc::default(),
         }
     }
 
@@ -210,7 +214,6 @@ impl<'a> Scope<'a> {
 
     /// Where compute is bought. `implied` is the cloud that the spec itself points to.
     pub fn market(&self, implied: Option<Cloud>, notes: &mut Notes) -> Market {
-        let implied = implied.or_else(|| Cloud::of_host(self.resource.facts.host.as_deref()?));
         let of_region = || {
             let region = self.get(|table| table.region.as_deref())?;
             Some(region.source.gives(Cloud::of_region(region.value)?))

@@ -7,7 +7,7 @@ use rust_decimal::Decimal;
 use super::comparison::Comparison;
 use super::estimate::Estimate;
 use super::input::Input;
-use super::machine::{Availability, cloud_of_resource, cloud_of_spec};
+use super::machine::{Availability, cloud_of_spec};
 use super::notes::Notes;
 use super::plan::Plan;
 use super::selector::Selector;
@@ -96,7 +96,7 @@ impl<A: Deref<Target = Analysis> + Sync> Costing<A> {
     }
 
     pub fn levers<'a>(&'a self, resource: &'a Resource, settings: &Settings) -> Levers<'a> {
-        let (input, scope) = (Input::new(&self.analysis, settings, &[]), settings.scope(resource));
+        let (input, scope) = (Input::new(&self.analysis, settings, &self.clouds, &[]), settings.scope(resource));
         let plan = matches!(resource.kind, Kind::Job | Kind::Pipeline).then(|| Plan::as_timed(input, resource));
         let hosts = plan.iter().flat_map(Plan::hosts).map(|host| &self.analysis.inventory.resources()[host]);
         let clusters: Vec<ClusterLever> =
@@ -178,7 +178,7 @@ impl<'a> ClusterLever<'a> {
         selector: Selector,
     ) -> Self {
         let (cluster, notes) = (Cluster { owner, role, spec, span }, &mut Notes::default());
-        let (scope, cloud) = (input.settings.scope(owner), cloud_of_resource(owner));
+        let (scope, cloud) = (input.settings.scope(owner), input.clouds.of(owner));
         let (running, market, node_type, photon) = match Shape::read(input, &scope, &cluster, cloud) {
             Ok(shape) => (shape.spec, shape.market, Some(shape.worker.node_type), shape.photon),
             Err(_) => {

@@ -105,7 +105,7 @@ impl Venue {
         let scope = input.settings.scope(resource);
         let venue = Self::new("cluster", &resource.key, Compute::AllPurpose, Life::Task);
         let read = |cluster| {
-            let shape = Shape::read(input, &scope, cluster, None)?;
+            let shape = Shape::read(input, &scope, cluster, input.clouds.of(resource))?;
             Ok((stops_after(&shape.spec, "autotermination_minutes", 0)?, shape))
         };
         match resource.clusters().first().map(read) {

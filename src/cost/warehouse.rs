@@ -3,6 +3,7 @@
 use rust_decimal::Decimal;
 
 use super::amount::{CASES, Cases};
+use super::input::Input;
 use super::machine::{Availability, Vm};
 use super::notes::{Notes, Source, Sourced, Unpriced};
 use super::rates::{Charge, Rates, Unit};
@@ -17,7 +18,8 @@ const MOST_CLUSTERS: i64 = 1000;
 
 impl Venue {
     /// The warehouse that a resource describes.
-    pub fn warehouse(resource: &Resource, settings: &Settings) -> Self {
+    pub fn warehouse(input: Input, resource: &Resource) -> Self {
+        let settings = input.settings;
         let (spec, scope) = (&resource.spec, settings.scope(resource));
         let mut venue = Self::new("warehouse", &resource.key, Compute::Warehouse, Life::Task);
         let (sku, stops_after) = match (sku(spec), stops_after(spec, "auto_stop_mins", USUAL_AUTO_STOP_MINUTES)) {
@@ -35,7 +37,7 @@ impl Venue {
                 (None, None) => return Err(Unpriced::unknown(spec, "cluster_size").set("size")),
             };
             let clusters = clusters(spec, &scope, notes)?;
-            rates(size, sku, clusters, &scope.market(None, notes), settings, notes)
+            rates(size, sku, clusters, &scope.market(input.clouds.of(resource), notes), settings, notes)
         })
     }
 

@@ -3,6 +3,7 @@
 mod decode;
 mod file;
 pub mod paths;
+pub mod stream;
 mod tree;
 mod write;
 

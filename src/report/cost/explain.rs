@@ -3,9 +3,9 @@
 use rust_decimal::Decimal;
 
 use super::document::{Block, Document};
-use super::notes;
 use super::overview::at_least;
 use super::words::{self, exact, money, number};
+use super::{compare, notes};
 use crate::config::quantity::Seconds;
 use crate::cost::{Basis, Component, Cost, Estimate, Pace, Timeline, Unit, round};
 use crate::source::Sources;
@@ -20,6 +20,7 @@ pub fn explain(estimates: &[Estimate], sources: &Sources) -> Document {
         }
         arithmetic(&mut document, estimate);
         document.section("A month", month(estimate));
+        compare::billed(&mut document, &[estimate]);
         alternatives(&mut document, estimate);
         document.section("Break-even", break_even(estimate));
         document.section("Unpriced", notes::unpriced(&[estimate]));
@@ -135,7 +136,7 @@ fn month(estimate: &Estimate) -> Vec<String> {
             money(month.high, 2)
         ));
     }
-    if let Some(own) = estimate.in_total.filter(|own| own.total != month.total) {
+    if let Some(own) = estimate.in_total.filter(|own| own.total != month.total && !round(own.total, 2).is_zero()) {
         lines.push(format!("{} of it is no job's share.", money(own.total, 2)));
     }
     lines

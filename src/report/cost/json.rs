@@ -4,8 +4,11 @@ use rayon::prelude::*;
 use rust_decimal::Decimal;
 use serde_json::{Map, Value as Json, json};
 
-use crate::cost::{Basis, Component, Cost, Estimate, Figures, Pace, Report, Total, WorkflowEstimate, round};
-use crate::model::Kind;
+use crate::cost::{
+    Basis, Billed, BilledDbus, Component, Cost, Estimate, Figures, Group, Measured, Pace, Report, Sweep, Tag, Total,
+    WorkflowEstimate, round,
+};
+use crate::model::{Inventory, Kind};
 use crate::source::Sources;
 
 /// The body of the report, for `json_document`.
@@ -51,6 +54,7 @@ pub fn estimate(estimate: &Estimate, sources: &Sources) -> Json {
         "photon_speedup": decimal(estimate.break_even.photon_speedup),
         "all_purpose_runs_per_day": estimate.break_even.all_purpose_runs_per_day,
     });
+    entry["billed"] = estimate.billed.map(billed).into();
     entry["assumptions"] = json!(estimate.assumptions);
     entry["unpriced"] = json!(estimate.unpriced);
     entry
@@ -109,4 +113,56 @@ fn workflow(workflow: &WorkflowEstimate) -> Json {
     entry["alternatives"] =
         options(layouts.map(|other| (other.layout.name(), &other.figures, other.change_per_month, &other.rests_on)));
     entry
+}
+
+fn billed(billed: Billed) -> Json {
+    let dbus = |own: BilledDbus| json!({"billed": decimal(own.billed), "estimated": decimal(own.estimated), "error_percent": decimal(own.error_percent())});
+    json!({"days": billed.days, "dbus_per_run": billed.per_run.map(dbus), "dbus_per_month": dbus(billed.per_month)})
+}
+
+pub fn history(measured: &Measured, inventory: &Inventory) -> Json {
+    let matched = measured.matched.iter().map(|found| {
+        let resource = &inventory.resources()[found.position];
+        json!({
+            "resource": resource.address(), "project": resource.project, "target": resource.target,
+            "recorded_as": found.subjects, "runs": decimal(found.runs),
+        })
+    });
+    json!({"matched": matched.collect::<Json>(), "unmatched": measured.unmatched})
+}
+
+pub fn groups(key: &str, groups: &[Group], inventory: &Inventory) -> Json {
+    let group = |group: &Group| {
+        let value = match &group.tag {
+            Tag::Value(value) => json!(value),
+            Tag::Untagged => Json::Null,
+            Tag::Unknown => json!({"$unknown": key}),
+        };
+        let resources: Json =
+            group.resources.iter().map(|position| inventory.resources()[*position].address()).collect();
+        json!({
+            "tag": key, "value": value, "resources": resources, "per_month": cost(group.per_month),
+            "percent": decimal(group.percent), "complete": group.complete,
+        })
+    };
+    groups.iter().map(group).collect()
+}
+
+pub fn sweep(sweep: &Sweep) -> Json {
+    let brief = |estimate: &Estimate| {
+        let entry = json!({
+            "resource": estimate.address(), "project": estimate.project, "target": estimate.target,
+            "complete": estimate.is_complete(), "per_hour": cost(estimate.per_hour),
+        });
+        with_figures(entry, &estimate.figures)
+    };
+    let value = |(value, report): &(String, Report)| {
+        let totals = report.totals.iter().zip(&sweep.as_written.totals).map(|(after, before)| {
+            let mut entry = total(after);
+            entry["change_per_month"] = decimal(after.change_from(before));
+            entry
+        });
+        json!({"value": value, "estimates": report.estimates.iter().map(brief).collect::<Json>(), "totals": totals.collect::<Json>()})
+    };
+    json!({"path": sweep.path, "values": sweep.values.iter().map(value).collect::<Json>()})
 }

@@ -2,6 +2,8 @@
 //!
 //! What people read is first a [`Document`], which is then laid out for the terminal or as Markdown.
 
+pub mod compare;
+pub mod csv;
 pub(super) mod document;
 mod explain;
 pub mod json;

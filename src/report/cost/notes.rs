@@ -16,12 +16,6 @@ const MOST_NAMES: usize = 4;
 /// Each resource's best saving, the largest first.
 pub fn best_savings<'a>(estimates: &[&'a Estimate]) -> Vec<(&'a Estimate, (&'a Alternative, Decimal))> {
     let mut best: Vec<_> = estimates.iter().filter_map(|estimate| Some((*estimate, estimate.best_saving()?))).collect();
-    // A cluster's own row says this once for all its jobs.
-    let on_clusters: Vec<Decimal> =
-        best.iter().filter(|(own, _)| own.kind == Kind::Cluster).map(|(_, best)| best.1).collect();
-    best.retain(|(own, (other, saving))| {
-        own.kind == Kind::Cluster || other.change != Change::AutoTermination || !on_clusters.contains(saving)
-    });
     best.sort_by_key(|(_, (_, saving))| Reverse(*saving));
     best
 }

@@ -5,8 +5,8 @@ use std::cmp::Reverse;
 use rust_decimal::Decimal;
 
 use super::document::{Block, Document};
-use super::notes;
 use super::words::{self, dollars, number};
+use super::{compare, notes};
 use crate::cost::{Change, Cost, Estimate, Figures, Pace, Report, Settings, Total, WorkflowEstimate};
 use crate::model::Kind;
 use crate::text;
@@ -18,9 +18,7 @@ pub fn overview(report: &Report, settings: &Settings) -> Document {
         return document;
     }
     for total in &report.totals {
-        let is_in = |project: &str, target: &Option<String>| project == total.project && *target == total.target;
-        let mut estimates: Vec<&Estimate> =
-            report.estimates.iter().filter(|own| is_in(&own.project, &own.target)).collect();
+        let mut estimates: Vec<&Estimate> = report.estimates.iter().filter(|own| total.holds(own)).collect();
         estimates.sort_by_key(|estimate| Reverse(dearness(estimate)));
         let heading = words::deployment(&total.project, total.target.as_deref());
         if !heading.is_empty() || report.totals.len() > 1 {
@@ -33,19 +31,29 @@ pub fn overview(report: &Report, settings: &Settings) -> Document {
         let header = ["Shared compute", "Hours", "Per hour", "Per month", "Range", "Beyond its jobs", "Saving"];
         document.table(header, 1, standing.into_iter().map(standing_row));
         document.push(Block::Summary(total_line(total, &estimates)));
-        for workflow in report.workflows.iter().filter(|workflow| is_in(&workflow.project, &workflow.target)) {
+        for workflow in report
+            .workflows
+            .iter()
+            .filter(|workflow| workflow.project == total.project && workflow.target == total.target)
+        {
             compare_workflow(&mut document, workflow);
         }
     }
     let estimates: Vec<&Estimate> = report.estimates.iter().collect();
+    compare::billed(&mut document, &estimates);
+    document.section("History", compare::history(&settings.measured, &estimates));
     document.section("Savings", notes::savings(&estimates));
-    document.section("Unpriced", notes::unpriced(&estimates));
-    document.section("Assumptions", notes::assumptions(&estimates));
-    document.push(Block::Aside(format!(
-        "US dollars, without disks, network or tax. A month is a twelfth of {}. --explain NAME shows the arithmetic.",
-        settings.as_of.year()
-    )));
+    footing(&mut document, &estimates, settings);
     document
+}
+
+/// What every report ends with: what the figures leave out, and what they assume.
+pub(super) fn footing(document: &mut Document, estimates: &[&Estimate], settings: &Settings) {
+    document.section("Unpriced", notes::unpriced(estimates));
+    document.section("Assumptions", notes::assumptions(estimates));
+    let year = settings.as_of.year();
+    let small_print = format!("US dollars, without disks, network or tax. A month is a twelfth of {year}.");
+    document.push(Block::Aside(small_print + " --explain NAME shows the sums."));
 }
 
 fn dearness(estimate: &Estimate) -> (Decimal, Option<Decimal>) {
@@ -95,7 +103,7 @@ fn standing_row(estimate: &Estimate) -> [String; 7] {
 }
 
 /// A month's amount, else a run's.
-fn amount(figures: &Figures, is_complete: bool) -> String {
+pub(super) fn amount(figures: &Figures, is_complete: bool) -> String {
     let per_run = || figures.per_run.map(|cost| at_least(cost, is_complete) + "/run");
     figures.per_month.map(|cost| at_least(cost, is_complete)).or_else(per_run).unwrap_or_else(|| "unpriced".into())
 }

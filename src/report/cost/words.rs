@@ -2,7 +2,7 @@
 
 use rust_decimal::Decimal;
 
-use crate::cost::{Change, Cost, Estimate, Layout, Unpriced, round};
+use crate::cost::{Change, Cost, Estimate, Layout, Tag, Unpriced, round};
 use crate::model::Kind;
 
 /// "$57.79", and from a thousand on "$2,482".
@@ -93,6 +93,14 @@ pub fn layout(layout: Layout) -> &'static str {
         Layout::SharedJobCluster => "one shared job cluster",
         Layout::AllPurpose => "one all-purpose cluster, awake between tasks",
         Layout::AlwaysOn => "one all-purpose cluster that never stops",
+    }
+}
+
+pub fn tag(tag: &Tag) -> &str {
+    match tag {
+        Tag::Value(value) => value,
+        Tag::Untagged => "(no tag)",
+        Tag::Unknown => "(unknown)",
     }
 }
 

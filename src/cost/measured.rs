@@ -1,0 +1,162 @@
+//! Which resource each job of a run history is.
+
+use std::cmp::Reverse;
+
+use rust_decimal::Decimal;
+use rustc_hash::FxHashMap;
+
+use crate::exports::{History, Record, Subject};
+use crate::model::{Inventory, Kind, Resource};
+use crate::schedule::{DAY, Window};
+
+/// A history, matched to the resources that were read. It can be used with another reading of the same project.
+#[derive(Debug, Default)]
+pub struct Measured {
+    records: FxHashMap<Identity, Record>,
+    /// False where no history was given.
+    pub is_given: bool,
+    /// In the inventory's order.
+    pub matched: Vec<Match>,
+    /// What is in the history and is no resource: `job nightly (481516234200)`.
+    pub unmatched: Vec<String>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Match {
+    pub position: usize,
+    /// As in [`Measured::unmatched`].
+    pub subjects: Vec<String>,
+    pub runs: Decimal,
+}
+
+type Identity = (Kind, String, String, Option<String>);
+
+/// Why a subject may be a resource, best first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Likeness {
+    Id,
+    Name,
+    /// Its name after a prefix such as `[dev ann] ` that fits the target.
+    NameInTarget,
+    /// Its name after some prefix, or none. The longer name is the better.
+    PlainName(Reverse<usize>),
+    Key,
+}
+
+impl Measured {
+    /// Each subject goes to the resources most like it, and each resource keeps the subjects most like it.
+    pub fn new(history: &History, inventory: &Inventory) -> Self {
+        let resources = inventory.resources();
+        let candidates = Candidates::new(resources);
+        let mut found = vec![Vec::new(); resources.len()];
+        for (index, subject) in history.subjects().iter().enumerate() {
+            let like = candidates
+                .of(subject)
+                .filter_map(|position| Some((likeness(subject, &resources[position])?, position)));
+            best(like.collect()).for_each(|(likeness, position)| found[position].push((likeness, index)));
+        }
+        let mut measured = Self { is_given: true, ..Self::default() };
+        let mut is_matched = vec![false; history.subjects().len()];
+        for (position, found) in found.into_iter().enumerate().filter(|(_, found)| !found.is_empty()) {
+            let subjects: Vec<usize> = best(found).map(|(_, subject)| subject).collect();
+            subjects.iter().for_each(|subject| is_matched[*subject] = true);
+            let record = history.record(&subjects);
+            let subjects = subjects.iter().map(|subject| describe(&history.subjects()[*subject])).collect();
+            measured.matched.push(Match { position, subjects, runs: record.runs });
+            measured.records.insert(identity(&resources[position]), record);
+        }
+        let unmatched = history.subjects().iter().zip(is_matched).filter(|(_, is_matched)| !is_matched);
+        measured.unmatched = unmatched.map(|(subject, _)| describe(subject)).collect();
+        measured.unmatched.sort_unstable();
+        measured
+    }
+
+    pub(super) fn of(&self, resource: &Resource) -> Option<&Record> {
+        self.records.get(&identity(resource))
+    }
+}
+
+pub(super) fn per_month(per_day: Decimal, year: Window) -> Decimal {
+    per_day * Decimal::from(year.seconds() / DAY) / Decimal::from(12)
+}
+
+fn identity(resource: &Resource) -> Identity {
+    (resource.kind, resource.key.clone(), resource.project.clone(), resource.target.clone())
+}
+
+fn best(mut like: Vec<(Likeness, usize)>) -> impl Iterator<Item = (Likeness, usize)> {
+    like.sort_unstable();
+    like.dedup();
+    let best = like.first().map(|(likeness, _)| *likeness);
+    like.into_iter().take_while(move |(likeness, _)| Some(*likeness) == best)
+}
+
+fn likeness(subject: &Subject, resource: &Resource) -> Option<Likeness> {
+    if subject.kind != resource.kind {
+        return None;
+    }
+    if subject.id.is_some() && subject.id == resource.facts.id {
+        return Some(Likeness::Id);
+    }
+    let (name, deployed) = (subject.name.as_deref()?, resource.kind.name_in(&resource.spec));
+    let (bare, plain) = (without_prefixes(name), plain_name(resource));
+    let prefix = plain.and_then(|plain| name.strip_suffix(plain));
+    // Where the deployed name is unknown, so is what its prefix looks like.
+    let prefix =
+        prefix.filter(|prefix| Some(bare) == plain || (deployed.is_none() && !prefix.ends_with(char::is_alphanumeric)));
+    match prefix {
+        _ if deployed == Some(name) => Some(Likeness::Name),
+        Some(prefix) if fits_target(prefix, resource) => Some(Likeness::NameInTarget),
+        Some(prefix) => Some(Likeness::PlainName(Reverse(name.len() - prefix.len()))),
+        None => (bare == resource.key).then_some(Likeness::Key),
+    }
+}
+
+fn fits_target(prefix: &str, resource: &Resource) -> bool {
+    let first_word = prefix.strip_prefix('[').and_then(|rest| rest.split([' ', ']']).next());
+    first_word
+        .is_some_and(|word| Some(word) == resource.target.as_deref() || (word == "dev" && resource.facts.development))
+}
+
+fn plain_name(resource: &Resource) -> Option<&str> {
+    resource.facts.plain_name.as_deref().or(resource.name()).map(without_prefixes)
+}
+
+/// `[dev ann] etl` is `etl`.
+fn without_prefixes(mut name: &str) -> &str {
+    while let Some((_, rest)) =
+        name.strip_prefix('[').and_then(|rest| rest.split_once(']')).filter(|(_, rest)| !rest.trim().is_empty())
+    {
+        name = rest.trim_start();
+    }
+    name
+}
+
+fn describe(subject: &Subject) -> String {
+    match (&subject.name, &subject.id) {
+        (Some(name), Some(id)) => format!("{} {name} ({id})", subject.kind),
+        (name, id) => format!("{} {}", subject.kind, name.as_deref().or(id.as_deref()).unwrap_or_default()),
+    }
+}
+
+/// The positions of resources by id, name and key, so that a subject is not compared with all of them.
+struct Candidates<'a>(FxHashMap<&'a str, Vec<usize>>);
+
+impl<'a> Candidates<'a> {
+    fn new(resources: &'a [Resource]) -> Self {
+        let mut index = FxHashMap::<&str, Vec<usize>>::default();
+        for (position, resource) in resources.iter().enumerate() {
+            let handles = [resource.facts.id.as_deref(), resource.name(), plain_name(resource), Some(&resource.key)];
+            handles.into_iter().flatten().for_each(|handle| index.entry(handle).or_default().push(position));
+        }
+        Self(index)
+    }
+
+    fn of(&self, subject: &'a Subject) -> impl Iterator<Item = usize> {
+        let name = subject.name.as_deref().unwrap_or_default();
+        let endings =
+            name.char_indices().filter(|(_, c)| !c.is_alphanumeric()).map(|(at, c)| &name[at + c.len_utf8()..]);
+        let handles = subject.id.as_deref().into_iter().chain([name]).chain(endings);
+        handles.filter_map(|handle| self.0.get(handle)).flatten().copied()
+    }
+}

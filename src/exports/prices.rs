@@ -1,0 +1,199 @@
+//! Prices from a file: an export of `system.billing.list_prices`, or any table laid out like those of `pricing/`.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use clap::ValueEnum;
+use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::Offset;
+use rust_decimal::Decimal;
+use serde_json::Value as Json;
+
+use super::regions::Regions;
+use super::table::{Column, Header, Row, Table};
+use super::{Export, cell, list_runs};
+use crate::config::quantity::Amount;
+use crate::error::Fatal;
+use crate::model::parse_number;
+use crate::pricing::{Cloud, Item, Override, Sku, Tier};
+use crate::text;
+
+const EXPECTED: &str = "a price list: expected a CSV export of system.billing.list_prices, or the columns of one of \
+                        bricklint's own tables, such as sku and usd_per_dbu";
+
+/// The product part of a `sku_name`, and what it prices.
+const PRODUCTS: [(&str, &[Sku]); 12] = [
+    ("JOBS_COMPUTE", &[Sku::Jobs]),
+    ("JOBS_LIGHT_COMPUTE", &[Sku::JobsLight]),
+    ("ALL_PURPOSE_COMPUTE", &[Sku::AllPurpose]),
+    ("DLT_CORE_COMPUTE", &[Sku::PipelinesCore]),
+    ("DLT_PRO_COMPUTE", &[Sku::PipelinesPro]),
+    ("DLT_ADVANCED_COMPUTE", &[Sku::PipelinesAdvanced]),
+    ("JOBS_SERVERLESS_COMPUTE", &[Sku::ServerlessJobs, Sku::ServerlessPipelines]),
+    ("ALL_PURPOSE_SERVERLESS_COMPUTE", &[Sku::ServerlessNotebooks]),
+    ("SQL_COMPUTE", &[Sku::SqlClassic]),
+    ("SQL_PRO_COMPUTE", &[Sku::SqlPro]),
+    ("SERVERLESS_SQL_COMPUTE", &[Sku::SqlServerless]),
+    ("MODEL_TRAINING", &[Sku::ModelTraining]),
+];
+
+type ItemOf = fn(&str) -> Result<Item, &'static str>;
+
+/// In our own tables: the column that names a thing, the column of its price or rate, and what that is.
+const OWN_COLUMNS: [(&str, &str, ItemOf); 7] = [
+    ("sku", "usd_per_dbu", |name| choice(name, NO_SUCH_SKU).map(Item::Dbu)),
+    ("sku", "photon_multiplier", |name| choice(name, NO_SUCH_SKU).map(Item::Photon)),
+    ("node_type", "dbu_per_hour", |name| Ok(Item::dbu_rate(name))),
+    ("node_type", "on_demand_usd_per_hour", |name| Ok(Item::on_demand(name))),
+    ("node_type", "spot_usd_per_hour", |name| Ok(Item::spot(name))),
+    ("size", "dbu_per_hour", |name| Ok(Item::warehouse(name))),
+    ("accelerator_type", "usd_per_gpu_hour", |name| Ok(Item::gpu(name))),
+];
+const NO_SUCH_SKU: &str = "is not a SKU; `bricklint prices` lists them";
+const NO_SUCH_CLOUD: &str = "is not aws, azure or gcp";
+
+/// The file's prices on the day `as_of`, strongest first, and a warning if some had to be left out.
+pub fn read_prices(path: &Path, as_of: Date) -> Result<(Vec<Override>, Option<String>), Fatal> {
+    let recognise = |header: &Header| {
+        let is_own = OWN_COLUMNS.iter().any(|(key, value, _)| header.has(key) && header.has(value));
+        (is_own || header.has("sku_name")).then_some(is_own)
+    };
+    let (table, is_own) = Table::open(Export::open(path)?, EXPECTED, recognise)?;
+    let file = table.file.clone();
+    let (mut prices, warning) = if is_own { (own_layout(table)?, None) } else { list_prices(table, as_of)? };
+    if prices.is_empty() {
+        let why = warning.map(|warning| format!(": {warning}")).unwrap_or_default();
+        return Err(Fatal(format!("{file} has no price in US dollars, for compute, that holds on {as_of}{why}")));
+    }
+    prices.sort_by_key(|price| (price.region.is_none(), price.tier.is_none(), price.cloud.is_none()));
+    Ok((prices, warning.map(|warning| format!("{file}: {warning}"))))
+}
+
+fn own_layout(table: Table) -> Result<Vec<Override>, Fatal> {
+    let column = |name| table.header.column(&[name]);
+    let priced: Vec<_> =
+        OWN_COLUMNS.iter().filter_map(|(key, value, item)| Some((column(key)?, column(value)?, item))).collect();
+    let [cloud, tier, region, as_of] = ["cloud", "tier", "region", "as_of"].map(column);
+    let (file, mut prices) = (table.file.clone(), Vec::new());
+    table.each(|row| {
+        for &(key, value, item) in &priced {
+            let Some(value) = row.number(value)? else { continue };
+            prices.push(Override {
+                cloud: one_of(row, cloud, NO_SUCH_CLOUD)?,
+                tier: one_of(row, tier, "is not standard, premium or enterprise")?,
+                region: row.text(region).filter(|region| region != "*").map(String::from),
+                // The date is only shown, so one that a spreadsheet has respelt is no reason to stop.
+                as_of: row.time(as_of).ok().flatten().and_then(date),
+                ..Override::new(key.needed(row.parse(key, item)?)?, usable(value)?, &file)
+            });
+        }
+        Ok(())
+    })?;
+    // A row further down corrects one above.
+    prices.reverse();
+    Ok(prices)
+}
+
+/// The table is a history, so only the rows that hold on `as_of` count.
+fn list_prices(table: Table, as_of: Date) -> Result<(Vec<Override>, Option<String>), Fatal> {
+    let name = table.require(&["sku_name"])?;
+    let price = table.require(&["pricing", "pricing.effective_list.default", "pricing.default", "price", "default"])?;
+    let [cloud, currency, unit, start, end] =
+        ["cloud", "currency_code", "usage_unit", "price_start_time", "price_end_time"]
+            .map(|name| table.header.column(&[name]));
+    let end_of_day = cell::time(&format!("{as_of}T23:59:59Z")).unwrap_or(i64::MAX);
+    let (file, regions) = (table.file.clone(), Regions::new());
+    let (mut prices, mut unplaced) = (Vec::new(), BTreeSet::new());
+    table.each(|row| {
+        let is = |column, wanted: &str| row.text(column).is_none_or(|text| text.eq_ignore_ascii_case(wanted));
+        let (from, to) = (row.time(start)?, row.time(end)?);
+        let holds = from.is_none_or(|from| from <= end_of_day) && to.is_none_or(|to| to > end_of_day);
+        let name = name.needed(row.text(name))?.to_ascii_uppercase();
+        let Some(sku) = SkuName::parse(&name).filter(|_| holds && is(currency, "USD") && is(unit, "DBU")) else {
+            return Ok(());
+        };
+        let cloud = one_of(row, cloud, NO_SUCH_CLOUD)?;
+        let region =
+            sku.label.map(|label| cloud.and_then(|cloud| regions.of_label(cloud, label)).ok_or(label)).transpose();
+        let Ok(region) = region.map_err(|label| unplaced.insert(label.to_owned())) else { return Ok(()) };
+        let value = usable(listed_price(row, price)?)?;
+        prices.extend(sku.skus.iter().map(|each| {
+            let (region, as_of) = (region.map(String::from), from.and_then(date));
+            let price = Override {
+                cloud,
+                tier: Some(sku.tier),
+                region,
+                as_of,
+                ..Override::new(Item::Dbu(*each), value, &file)
+            };
+            (sku.is_photon, price)
+        }));
+        Ok(())
+    })?;
+    // A Photon DBU costs the same, so its row counts only where the plain one is missing.
+    prices.sort_by_key(|(is_photon, price)| (*is_photon, Reverse(price.as_of)));
+    let warning = unplaced.first().map(|example| {
+        format!(
+            "left out the prices of {} that bricklint does not know, such as {example}",
+            text::count(unplaced.len(), "region")
+        )
+    });
+    Ok((prices.into_iter().map(|(_, price)| price).collect(), warning))
+}
+
+/// The price with any promotion, which is what is billed.
+fn listed_price(row: &Row, column: Column) -> Result<Decimal, String> {
+    if !row.text(column).is_some_and(|text| text.starts_with('{')) {
+        return column.needed(row.number(column)?);
+    }
+    let within = |text: &str| {
+        let pricing: Json = serde_json::from_str(text).map_err(|_| "is not JSON; export to_json(pricing)")?;
+        let price = [&pricing["effective_list"]["default"], &pricing["default"]].into_iter().find_map(list_runs::id);
+        price.as_deref().and_then(parse_number).ok_or("has no default price")
+    };
+    column.needed(row.parse(column, within)?)
+}
+
+/// `ENTERPRISE_JOBS_SERVERLESS_COMPUTE_US_EAST_N_VIRGINIA`.
+struct SkuName<'a> {
+    tier: Tier,
+    skus: &'static [Sku],
+    is_photon: bool,
+    label: Option<&'a str>,
+}
+
+impl<'a> SkuName<'a> {
+    /// `None` for a product that is not compute.
+    fn parse(name: &'a str) -> Option<Self> {
+        let (tier, rest) = name.split_once('_')?;
+        let (skus, rest) = PRODUCTS.iter().find_map(|(product, skus)| Some((*skus, rest.strip_prefix(product)?)))?;
+        let without_photon = rest.strip_prefix("_(PHOTON)");
+        let label = without_photon.unwrap_or(rest).strip_prefix('_');
+        let is_other_product = label.is_some_and(|label| label.starts_with('('));
+        (!is_other_product).then_some(Self {
+            tier: Tier::from_str(tier, true).ok()?,
+            skus,
+            is_photon: without_photon.is_some(),
+            label,
+        })
+    }
+}
+
+fn usable(value: Decimal) -> Result<Decimal, String> {
+    value.to_string().parse().map(|Amount(value)| value)
+}
+
+fn choice<T: ValueEnum>(name: &str, fault: &'static str) -> Result<T, &'static str> {
+    T::from_str(name, true).map_err(|_| fault)
+}
+
+/// `None` where the cell is empty or `*`.
+fn one_of<T: ValueEnum>(row: &Row, column: Option<Column>, fault: &'static str) -> Result<Option<T>, String> {
+    Ok(row.parse(column, |name| (name != "*").then(|| choice(name, fault)).transpose())?.flatten())
+}
+
+fn date(seconds: i64) -> Option<Date> {
+    Timestamp::from_second(seconds).ok().map(|instant| Offset::UTC.to_datetime(instant).date())
+}

@@ -1,0 +1,138 @@
+//! Figures side by side: by tag, by swept value, and against the bill.
+
+use super::document::{Block, Document, Grid};
+use super::notes;
+use super::overview::{amount, at_least, footing};
+use super::words::{self, number};
+use crate::cost::{BilledDbus, Estimate, Group, Measured, Report, Settings, Sweep, round};
+use crate::text;
+
+/// So many columns of amounts fit beside the names.
+const VALUES_IN_A_TABLE: usize = 4;
+
+pub fn groups(key: &str, groups: &[Group], report: &Report, settings: &Settings) -> Document {
+    let mut document = Document::default();
+    let rows = groups.iter().map(|group| {
+        [
+            words::tag(&group.tag).into(),
+            group.resources.len().to_string(),
+            group.per_month.map(|cost| number(cost.dbus)).unwrap_or_default(),
+            group.per_month.map_or_else(|| "unpriced".into(), |cost| at_least(cost, group.complete)),
+            group.per_month.map(|cost| words::range(&cost)).unwrap_or_default(),
+            group.percent.map(|percent| format!("{}%", round(percent, 1))).unwrap_or_default(),
+        ]
+    });
+    document.table([key, "Resources", "DBUs", "Per month", "Range", "Share"], 1, rows);
+    if let Some(all) = report.per_month() {
+        let over = if report.totals.len() > 1 { ", over all projects and targets" } else { "" };
+        document.push(Block::Summary(format!("Total: {}{over}", words::monthly(&all, report.is_complete()))));
+    }
+    footing(&mut document, &report.estimates.iter().collect::<Vec<_>>(), settings);
+    document
+}
+
+pub fn sweep(sweep: &Sweep, settings: &Settings) -> Document {
+    let mut document = Document::default();
+    for (index, total) in sweep.as_written.totals.iter().enumerate() {
+        let place = Some(words::deployment(&total.project, total.target.as_deref())).filter(|place| !place.is_empty());
+        document.push(Block::Heading(format!(
+            "A month by {}{}",
+            sweep.path,
+            place.map(|place| format!(": {place}")).unwrap_or_default()
+        )));
+        for values in sweep.values.chunks(VALUES_IN_A_TABLE) {
+            document.push(Block::Table(sweep_table(&sweep.as_written, values, index)));
+        }
+    }
+    let reports = sweep.values.iter().map(|(_, report)| report).chain([&sweep.as_written]);
+    if !sweep.path.ends_with("duration") {
+        document.push(Block::Paragraph("Run time is an input: tasks take as long whatever the value.".into()));
+    }
+    footing(&mut document, &reports.flat_map(|report| &report.estimates).collect::<Vec<_>>(), settings);
+    document
+}
+
+/// The resources of one total, dearest first, with a column for each value.
+fn sweep_table(as_written: &Report, values: &[(String, Report)], total: usize) -> Grid {
+    let reports = || [as_written].into_iter().chain(values.iter().map(|(_, report)| report));
+    let row = |name: &str, cell: &dyn Fn(&Report) -> String| {
+        [name.to_owned()].into_iter().chain(reports().map(cell)).collect()
+    };
+    let before = &as_written.totals[total];
+    let mut members: Vec<_> =
+        as_written.estimates.iter().enumerate().filter(|(_, estimate)| before.holds(estimate)).collect();
+    members.sort_by_key(|(_, estimate)| std::cmp::Reverse(estimate.figures.per_month.map(|cost| cost.total)));
+    let cell = |estimate: &Estimate| match (estimate.figures.per_month, estimate.per_hour) {
+        (None, Some(hour)) => at_least(hour, estimate.is_complete()) + "/hour",
+        _ => amount(&estimate.figures, estimate.is_complete()),
+    };
+    let mut rows: Vec<Vec<String>> = members
+        .into_iter()
+        .map(|(at, estimate)| row(&words::name(estimate), &|report| cell(&report.estimates[at])))
+        .collect();
+    if reports().any(|report| report.totals[total].per_month.is_some()) {
+        rows.push(row("Total", &|report| {
+            let total = &report.totals[total];
+            total.per_month.map_or_else(|| "unpriced".into(), |cost| at_least(cost, total.complete))
+        }));
+        let mut change: Vec<String> = row("Change", &|report| {
+            report.totals[total].change_from(before).map(words::signed_dollars).unwrap_or_default()
+        });
+        change[1].clear();
+        rows.push(change);
+    }
+    let header = ["", "as written"].into_iter().chain(values.iter().map(|(value, _)| value.as_str()));
+    Grid { header: header.map(|name| text::shorten(name, 24).into_owned()).collect(), rows, text_columns: 1 }
+}
+
+pub(super) fn billed(document: &mut Document, estimates: &[&Estimate]) {
+    let figures = |comparison: Option<BilledDbus>| {
+        let error = comparison.and_then(|comparison| comparison.error_percent()).map(|error| round(error, 0));
+        [
+            comparison.map(|comparison| number(comparison.billed)),
+            comparison.and_then(|comparison| comparison.estimated).map(number),
+            error.map(|error| {
+                format!("{}{error}%", if error.is_sign_positive() && !error.is_zero() { "+" } else { "" })
+            }),
+        ]
+        .map(Option::unwrap_or_default)
+    };
+    let row = |estimate: &&Estimate| {
+        let billed = estimate.billed?;
+        let ([a, b, c], [d, e, f]) = (figures(billed.per_run), figures(Some(billed.per_month)));
+        Some([notes::label(estimate), billed.days.to_string(), a, b, c, d, e, f])
+    };
+    let rows: Vec<_> = estimates.iter().filter_map(row).collect();
+    if !rows.is_empty() {
+        document.push(Block::Heading("DBUs billed and estimated".into()));
+        document.table(["", "Days", "Billed/run", "Estimate", "Error", "Billed/month", "Estimate", "Error"], 1, rows);
+    }
+}
+
+pub(super) fn history(measured: &Measured, estimates: &[&Estimate]) -> Vec<String> {
+    const MOST_LISTED: usize = 20;
+    if !measured.is_given {
+        return Vec::new();
+    }
+    let jobs = estimates.iter().filter(|estimate| estimate.kind == crate::model::Kind::Job);
+    let is_matched = |estimate: &&&Estimate| {
+        measured.matched.binary_search_by_key(&estimate.position, |found| found.position).is_ok()
+    };
+    let (with, without): (Vec<&&Estimate>, Vec<_>) = jobs.partition(is_matched);
+    let mut lines = vec![format!("It matches {} of {}.", with.len(), text::count(with.len() + without.len(), "job"))];
+    let list = |names: &[String]| {
+        let more = names.len().saturating_sub(MOST_LISTED);
+        let more = if more > 0 { format!(" and {more} more, which --format json lists") } else { String::new() };
+        names[..names.len().min(MOST_LISTED)].join(", ") + &more
+    };
+    if !without.is_empty() {
+        lines.push(format!(
+            "Not in it: {}.",
+            notes::some_of(&without.iter().map(|job| notes::label(job)).collect::<Vec<_>>())
+        ));
+    }
+    if !measured.unmatched.is_empty() {
+        lines.push(format!("In it, and matching nothing that was read: {}.", list(&measured.unmatched)));
+    }
+    lines
+}
