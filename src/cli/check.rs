@@ -1,6 +1,7 @@
 //! `bricklint check`.
 
 use super::Outcome;
+use super::baseline::BaselineArgs;
 use super::check_format::Format;
 use super::input::InputArgs;
 use super::output::OutputArgs;
@@ -18,6 +19,8 @@ pub struct Args {
     output: OutputArgs,
     #[command(flatten)]
     gate: Gate,
+    #[command(flatten)]
+    baseline: BaselineArgs,
 }
 
 /// What makes a run fail, and what it shows.
@@ -37,6 +40,9 @@ pub struct Gate {
 pub fn run(args: &Args) -> Result<Outcome, Fatal> {
     let mut analysis = args.input.analyse()?;
     analysis.select_dependents();
+    if let Some(outcome) = args.baseline.apply(&mut analysis)? {
+        return Ok(outcome);
+    }
     let check = check::check(&analysis);
     args.output.write(&args.format.render(&analysis, &check, &args.gate))?;
     // A hook is often given only files that are none of our business.

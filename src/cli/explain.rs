@@ -6,7 +6,6 @@ use super::{Outcome, output};
 use crate::error::Fatal;
 use crate::report;
 use crate::rules::{self, RULES, Rule};
-use crate::text;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,7 +22,7 @@ enum Format {
 }
 
 pub fn run(args: &Args) -> Result<Outcome, Fatal> {
-    let rule = args.rule.as_deref().map(find).transpose()?;
+    let rule = args.rule.as_deref().map(rules::find).transpose().map_err(Fatal)?;
     output::print(&match (args.format, rule) {
         (Format::Text, Some(rule)) => report::rules::page(rule),
         (Format::Text, None) => report::rules::list(),
@@ -35,12 +34,4 @@ pub fn run(args: &Args) -> Result<Outcome, Fatal> {
         }
     })?;
     Ok(Outcome::Passed)
-}
-
-fn find(id: &str) -> Result<&'static Rule, Fatal> {
-    rules::find(id).ok_or_else(|| {
-        let advice = text::did_you_mean(id, RULES.iter().map(|rule| rule.id))
-            .unwrap_or_else(|| "`bricklint explain` lists them".to_owned());
-        Fatal(format!("there is no rule `{id}`; {advice}"))
-    })
 }

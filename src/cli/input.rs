@@ -12,7 +12,7 @@ use crate::error::Fatal;
 use crate::pricing::Cloud;
 use crate::source::{Disk, Overlay, Sources, Tree, paths};
 
-#[derive(clap::Args, Debug, Clone)]
+#[derive(clap::Args, Debug, Clone, Default)]
 pub struct InputArgs {
     /// Files and folders to read, or - for standard input [default: .]
     pub paths: Vec<PathBuf>,
@@ -45,7 +45,9 @@ pub struct InputArgs {
 impl InputArgs {
     /// Reads everything from the disk.
     pub fn analyse(&self) -> Result<Analysis, Fatal> {
-        Analysis::new(self.sources()?, &self.options())
+        let analysis = Analysis::new(self.sources()?, &self.options())?;
+        crate::check::validate_rule_names(&analysis.settings)?;
+        Ok(analysis)
     }
 
     /// The disk, with standard input on it if that was asked for.

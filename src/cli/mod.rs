@@ -1,11 +1,13 @@
 //! The command line: one file a command.
 
+mod baseline;
 mod check;
 mod check_format;
 mod completions;
 mod cost;
 mod cost_args;
 mod explain;
+mod init;
 mod input;
 mod output;
 mod prices;
@@ -34,6 +36,8 @@ struct Cli {
 enum Command {
     /// Check clusters and jobs against their policies, and for what Databricks would refuse
     Check(check::Args),
+    /// Write a starting bricklint.toml from what the repository holds
+    Init(init::Args),
     /// Show a rule's page, or list the rules
     Explain(explain::Args),
     /// Estimate what each job and cluster costs, and what it would cost otherwise
@@ -82,6 +86,7 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> ExitCode {
 
 fn dispatch(command: Command) -> Result<Outcome, Fatal> {
     match command {
+        Command::Init(args) => init::run(&args),
         Command::Check(args) => check::run(&args),
         Command::Completions(args) => completions::run(&args),
         Command::Explain(args) => explain::run(&args),

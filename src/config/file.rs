@@ -7,6 +7,7 @@ use jiff::civil::Date;
 use serde::{Deserialize, Deserializer, de};
 
 use super::Patterns;
+use super::lint::{Ignore, Level, Levels, Limits, Override};
 use super::prices::Prices;
 use super::usage::Usage;
 use crate::error::Fatal;
@@ -32,6 +33,11 @@ pub struct Config {
     pub prices: Prices,
     pub exclude: Patterns,
     pub policies: PolicyConfig,
+    pub baseline: Option<PathBuf>,
+    pub rules: Levels,
+    pub overrides: Vec<Override>,
+    pub ignore: Vec<Ignore>,
+    pub lint: Limits,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -53,6 +59,12 @@ pub struct DefaultPolicy {
 }
 
 impl Config {
+    /// Whether the config asks for a rule anywhere.
+    pub fn sets_level_of(&self, rule: &str) -> bool {
+        let mut tables = self.overrides.iter().map(|one| &one.rules).chain([&self.rules]);
+        tables.any(|levels| levels.get(rule).is_some_and(|level| *level != Level::Off))
+    }
+
     pub(super) fn parse(file: &SourceFile) -> Result<Self, Fatal> {
         toml::from_str(&file.text).map_err(|error| {
             let at = file.locate(file.span(error.span().unwrap_or_default()));
@@ -86,4 +98,46 @@ pub(super) fn date<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<
         other => other.to_string(),
     };
     written.parse().map(Some).map_err(|_| de::Error::custom(format!("{written} is not a date such as 2027-03-31")))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value as Json, json};
+
+    use super::*;
+
+    /// The keys that the parser takes in a table, which it lists when given one that it does not.
+    fn keys_taken(wrap: &dyn Fn(Json) -> Json) -> Vec<String> {
+        let text = toml::to_string(&wrap(json!({"~": 1}))).unwrap();
+        let message = toml::from_str::<Config>(&text).unwrap_err().message().to_owned();
+        let mut keys: Vec<String> = message.split('`').skip(3).step_by(2).map(str::to_owned).collect();
+        keys.sort();
+        keys
+    }
+
+    fn compare(root: &Json, schema: &Json, wrap: &dyn Fn(Json) -> Json, depth: usize) -> usize {
+        let schema = schema["$ref"].as_str().and_then(|reference| root.pointer(&reference[1..])).unwrap_or(schema);
+        if depth > 4 {
+            return 0;
+        } else if schema["items"].is_object() {
+            return compare(root, &schema["items"], &|inner| wrap(json!([inner])), depth + 1);
+        } else if schema["additionalProperties"].is_object() {
+            return compare(root, &schema["additionalProperties"], &|inner| wrap(json!({"name": inner})), depth + 1);
+        }
+        let Some(properties) = schema["properties"].as_object() else { return 0 };
+        let mut described: Vec<String> = properties.keys().cloned().collect();
+        described.sort();
+        assert_eq!(described, keys_taken(wrap), "in {}", wrap(json!({})));
+        1 + properties
+            .iter()
+            .map(|(key, child)| compare(root, child, &|inner| wrap(json!({key: inner})), depth + 1))
+            .sum::<usize>()
+    }
+
+    #[test]
+    fn the_schema_has_the_keys_that_the_parser_takes() {
+        let schema: Json = serde_json::from_str(super::super::SCHEMA).unwrap();
+        assert!(jsonschema::validator_for(&schema).is_ok());
+        assert!(compare(&schema, &schema, &|root| root, 0) > 10);
+    }
 }

@@ -1,6 +1,8 @@
 //! `bricklint.toml` and the shared flags, resolved once into [`Settings`].
 
+mod baseline;
 mod file;
+mod lint;
 mod locate;
 mod pattern;
 pub mod prices;
@@ -13,7 +15,9 @@ use std::sync::Arc;
 
 use jiff::civil::Date;
 
+pub use baseline::{Baseline, BaselineEntry};
 pub use file::{Config, DefaultPolicy, reword};
+pub use lint::{Ignore, Level, Levels, Limits};
 pub use pattern::Patterns;
 
 use crate::error::Fatal;
@@ -21,6 +25,9 @@ use crate::pricing::Cloud;
 use crate::source::{SourceFile, Sources};
 
 pub const FILE_NAME: &str = "bricklint.toml";
+
+/// The JSON Schema of the config, for editors.
+pub const SCHEMA: &str = include_str!("../../rules/schemas/config.json");
 
 /// What the command line says about the input. Paths are as typed.
 #[derive(Debug, Clone, Default)]
@@ -58,6 +65,8 @@ pub struct Settings {
     pub env: BTreeMap<String, String>,
     pub config: Config,
     pub config_file: Option<Arc<SourceFile>>,
+    /// Set by a command that wants one.
+    pub baseline: Option<Baseline>,
 }
 
 impl Settings {
@@ -95,7 +104,13 @@ impl Settings {
             env: options.env.clone(),
             config,
             config_file,
+            baseline: None,
         })
+    }
+
+    /// Whether the paths take in the whole repository.
+    pub fn covers_repository(&self) -> bool {
+        self.paths.iter().any(|path| self.root.starts_with(path))
     }
 
     pub fn wants_target(&self, name: &str) -> bool {
@@ -115,7 +130,9 @@ impl Settings {
 
     /// Whether patterns from the config match a file.
     pub fn matches(&self, patterns: &Patterns, path: &Path) -> bool {
-        path.strip_prefix(self.config_folder()).is_ok_and(|relative| patterns.matches(relative))
+        // A config that is kept elsewhere speaks of the repository.
+        let relative = path.strip_prefix(self.config_folder()).or_else(|_| path.strip_prefix(&self.root));
+        relative.is_ok_and(|relative| patterns.matches(relative))
     }
 
     /// A path written in the config, made absolute.

@@ -23,6 +23,13 @@ impl Patterns {
 #[derive(Debug, Clone, Default)]
 pub struct OneOrMany(pub Vec<String>);
 
+impl OneOrMany {
+    /// Whether a name is among these, where there are any.
+    pub fn admits(&self, name: Option<&str>) -> bool {
+        self.0.is_empty() || self.0.iter().any(|own| Some(own.as_str()) == name)
+    }
+}
+
 impl<'de> Deserialize<'de> for OneOrMany {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         #[derive(Deserialize)]

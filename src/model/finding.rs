@@ -21,6 +21,7 @@ pub mod rule {
     pub const UNSATISFIABLE_POLICY: &str = "unsatisfiable-policy";
     pub const UNKNOWN_POLICY: &str = "unknown-policy";
     pub const UNCHECKED_VALUE: &str = "unchecked-value";
+    pub const UNUSED_EXCEPTION: &str = "unused-exception";
     pub const NOT_ANALYSED: &str = "not-analysed";
 }
 

@@ -58,9 +58,8 @@ impl Inventory {
     pub fn referent(&self, from: &Resource, kind: Kind, id: &Node) -> Option<&Resource> {
         match &id.value {
             Value::Ref(reference) if reference.kind == kind => {
-                let keyed = self.having(kind, Handle::Key(reference.key.clone()));
                 // Two scripts in one folder may use the same key.
-                keyed.filter(|found| found.is_beside(from)).min_by_key(|found| found.span.file != from.span.file)
+                self.keyed(from, kind, &reference.key).min_by_key(|found| found.span.file != from.span.file)
             }
             Value::Unknown(unknown) => {
                 let lookup = unknown.lookup.as_ref().filter(|lookup| lookup.kind == kind)?;
@@ -68,6 +67,23 @@ impl Inventory {
             }
             _ => nearest_to(from, self.having(kind, Handle::Id(id.to_text()?))),
         }
+    }
+
+    /// The resources with this key that are deployed beside `from`.
+    pub fn keyed<'a, 'b>(
+        &'a self,
+        from: &'b Resource,
+        kind: Kind,
+        key: &str,
+    ) -> impl Iterator<Item = &'a Resource> + use<'a, 'b> {
+        self.having(kind, Handle::Key(key.to_owned())).filter(move |found| found.is_beside(from))
+    }
+
+    /// The resources of any project and target that are called `kind.key`.
+    pub fn addressed(&self, address: &str) -> impl Iterator<Item = &Resource> {
+        let (kind, key) = address.split_once('.').unwrap_or_default();
+        let kind = Kind::ALL.into_iter().find(|known| known.as_str() == kind);
+        kind.map(|kind| self.having(kind, Handle::Key(key.to_owned()))).into_iter().flatten()
     }
 
     /// The resource of this name that `from` would meet in its workspace.

@@ -2,6 +2,9 @@
 
 use super::{Field, Kind, Node, Resource};
 
+/// The types of task that run the user's code, and so are serverless when they name no cluster.
+const CODE_TASKS: &[&str] = &["notebook_task", "spark_python_task", "python_wheel_task", "spark_jar_task", "dbt_task"];
+
 #[derive(Debug, Clone, Copy)]
 pub struct Task<'a> {
     pub spec: &'a Node,
@@ -36,6 +39,46 @@ impl Resource {
         holders.filter(|_| self.kind == Kind::Job).filter_map(|holder| holder.get("schedule"))
     }
 
+    /// What starts a job's runs and is certainly not paused, each with the field that it stands under.
+    pub fn live_triggers(&self) -> impl Iterator<Item = (&'static str, &Node)> {
+        let single = ["schedule", "trigger", "continuous"]
+            .into_iter()
+            .filter_map(|field| Some((field, self.spec.field(field).known()?)));
+        let listed = self.spec.items_of("triggers").iter().map(|trigger| ("triggers", trigger));
+        single.chain(listed).filter(|(_, trigger)| {
+            self.kind == Kind::Job && trigger.field("pause_status").str().or("UNPAUSED") == Some("UNPAUSED")
+        })
+    }
+
+    /// Whether a job runs with nobody there to start it.
+    pub fn is_unattended(&self) -> bool {
+        self.live_triggers().next().is_some()
+            || self.facts.always_running
+            || (self.facts.one_time && self.facts.orchestration.is_some())
+    }
+
+    /// Whether a job is set up to run without a break, paused or not.
+    pub fn is_continuous(&self) -> bool {
+        let mut holders = std::iter::once(&self.spec).chain(self.spec.items_of("triggers"));
+        self.kind == Kind::Job
+            && (self.facts.always_running || holders.any(|holder| holder.field("continuous").known().is_some()))
+    }
+
+    /// Whether a task of this job certainly runs code on serverless compute.
+    pub fn is_serverless(&self, task: Task<'_>) -> bool {
+        let runs_code = task.kind().is_some_and(|kind| CODE_TASKS.contains(&kind))
+            && task.spec.at("notebook_task.warehouse_id").is_none();
+        let is_serverless_entry = |key: &Node| {
+            let mut entries = self.spec.items_of("job_clusters").iter();
+            entries.any(|entry| entry.get("job_cluster_key") == Some(key) && entry.field("new_cluster").is_absent())
+        };
+        match task.compute() {
+            Compute::None => runs_code || task.uses_gpu(),
+            Compute::Shared(key) => runs_code && is_serverless_entry(key),
+            Compute::AllPurpose(_) | Compute::Own(_) | Compute::Unknown => false,
+        }
+    }
+
     /// Its tasks, each followed by the one that it repeats, if it is a for-each.
     pub fn tasks_and_nested(&self) -> impl Iterator<Item = Task<'_>> {
         self.tasks().flat_map(|task| std::iter::once(task).chain(task.nested()))
@@ -60,6 +103,13 @@ impl<'a> Task<'a> {
     /// The name of its `*_task` field.
     pub fn kind(&self) -> Option<&'a str> {
         self.bodies().next().map(|(name, _)| name)
+    }
+
+    /// Whether it asks for serverless GPUs.
+    pub fn uses_gpu(&self) -> bool {
+        ["ai_runtime_task", "gen_ai_compute_task", "compute.hardware_accelerator"]
+            .iter()
+            .any(|path| self.spec.at(path).is_some())
     }
 
     pub fn nested(&self) -> Option<Task<'a>> {

@@ -62,7 +62,7 @@ impl Policies {
         Self {
             compiled: policies.map(|(position, resource)| (position, Policy::compile(resource, position))).collect(),
             attachments: attach::Attachments::new(sources, settings, inventory),
-            catalogue: Catalogue::default(),
+            catalogue: Catalogue::new(settings.config.prices.overrides()),
             cloud: settings.cloud,
             as_of: settings.as_of,
         }

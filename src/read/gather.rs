@@ -28,8 +28,10 @@ pub fn read(sources: &Sources, settings: &Settings) -> Result<Inventory, Fatal> 
     let mut others = gatherer.read(&policy_paths);
     check_policy_paths(&context, &policy_paths, asked.iter().chain(&others).collect())?;
     let given = others.len();
-    let whole_repository = settings.paths.iter().any(|path| settings.root.starts_with(path));
-    if !whole_repository && asked.iter().flat_map(|reading| &reading.resources).any(has_ties_elsewhere) {
+
+    if !settings.covers_repository()
+        && asked.iter().flat_map(|reading| &reading.resources).any(|resource| has_ties_elsewhere(settings, resource))
+    {
         others.extend(gatherer.read(std::slice::from_ref(&settings.root)));
     }
 
@@ -142,9 +144,16 @@ fn syntax_error(reading: &Reading) -> Option<&Finding> {
 }
 
 /// Whether a resource may name, or be named by, one outside its own unit.
-fn has_ties_elsewhere(resource: &Resource) -> bool {
-    let is_id = |key: &str| key == "existing_cluster_id" || Kind::ALL.iter().any(|kind| key.ends_with(kind.id_field()));
+fn has_ties_elsewhere(settings: &Settings, resource: &Resource) -> bool {
+    // A policy given by flag answers every question about policies. Otherwise even having none depends on the rest.
+    let seeks_policies = settings.policies.is_empty();
+    let is_id = |key: &str| match key {
+        "policy_id" => seeks_policies,
+        "existing_cluster_id" | "driver_instance_pool_id" => true,
+        _ => Kind::ALL.iter().any(|kind| key == kind.id_field()),
+    };
     let mut tied = resource.facts.id.is_some() || matches!(resource.kind, Kind::Policy | Kind::Pool);
+    tied |= seeks_policies && resource.clusters().iter().any(|cluster| !cluster.spec.has("policy_id"));
     resource.spec.visit(&mut |node: &Node| {
         tied |= node.fields().any(|(key, id)| is_id(key) && !matches!(id.value, Value::Ref(_)));
     });

@@ -19,6 +19,8 @@ pub fn check(sources: &Sources, check: &Check) -> String {
             "errors": check.count(Severity::Error),
             "warnings": check.count(Severity::Warning),
             "notes": check.count(Severity::Note),
+            "ignored": check.ignored,
+            "in_baseline": check.in_baseline,
         },
     }))
 }

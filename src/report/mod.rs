@@ -12,6 +12,7 @@ pub mod merge;
 pub mod resolve;
 pub mod rules;
 pub mod sarif;
+pub mod starter_config;
 pub mod summary;
 pub mod terminal;
 

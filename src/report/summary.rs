@@ -43,8 +43,10 @@ pub fn summary(check: &Check, notes_are_hidden: bool) -> String {
         "note",
         ["has advice", "have advice"],
     );
+    say(check.ignored, "finding", ["is ignored", "are ignored"]);
+    say(check.in_baseline, "finding", ["is in the baseline", "are in the baseline"]);
     if notes_are_hidden && of_severity(Severity::Note) > 0 {
-        sentences.push("See them with --notes.".to_owned());
+        sentences.push("--notes lists the notes.".to_owned());
     }
     sentences.join(" ")
 }

@@ -2,8 +2,10 @@
 
 use indexmap::IndexMap;
 
-use super::Subject;
+use super::{Subject, amounts};
+use crate::cost::Change;
 use crate::model::{Compute, Finding, Kind, Node, Severity, Task};
+use crate::report::cost::words::{dollars, number};
 use crate::source::Span;
 use crate::text;
 
@@ -34,5 +36,24 @@ fn finding(subject: &Subject<'_>, id: &Node, tasks: &[Task<'_>]) -> Finding {
     let severity =
         if job.facts.compute_overridden && job.facts.development { Severity::Note } else { Severity::Warning };
     let finding = Finding::new("job-on-all-purpose", severity, id.span(), message).at_value(id, &job.describe());
-    finding.help("declare a job cluster and name it in `job_cluster_key`")
+    Finding { notes: comparison(subject).unwrap_or_else(|| price_ratio(subject)), ..finding }
+        .help("declare a job cluster and name it in `job_cluster_key`")
+}
+
+/// The job's bill now and on a job cluster, where its clusters are known.
+fn comparison(subject: &Subject<'_>) -> Option<Vec<String>> {
+    let estimate = subject.estimate()?;
+    let moved = estimate.alternative(Change::JobCluster).filter(|moved| moved.changes_something)?.figures;
+    let (now, then) = match amounts::monthly(estimate) {
+        Some(now) => (now, moved.per_month?),
+        None => (format!("about {} a run", dollars(estimate.figures.per_run?.total)), moved.per_run?),
+    };
+    let bills = format!("{now}; {} on a job cluster{}", dollars(then.total), amounts::assumptions(estimate));
+    let effect = amounts::effect(estimate, Change::JobCluster).map(|effect| format!("moving it {effect}"));
+    Some(std::iter::once(bills).chain(effect).collect())
+}
+
+fn price_ratio(subject: &Subject<'_>) -> Vec<String> {
+    let note = |ratio| format!("a DBU costs {} times as much there as on a job cluster", number(ratio));
+    subject.costing().and_then(|costing| costing.all_purpose_ratio(subject.resource)).map(note).into_iter().collect()
 }

@@ -1,17 +1,43 @@
 //! The rules: one file a rule, each listed once here, each with a page under `rules/`.
 
+mod always_on;
+mod amounts;
+mod cadence;
+mod cluster_per_task;
+mod dbfs_artifact;
+mod gpu_mismatch;
+mod idle_pool;
 mod invalid_schedule;
 mod job_on_all_purpose;
+mod legacy_setting;
+mod long_autotermination;
+mod missing_tags;
+mod no_autotermination;
+mod no_policy;
+mod no_timeout;
+mod plaintext_secret;
 mod policy;
+mod pool_hides_tags;
+mod runaway_schedule;
+mod schedule_live_in_dev;
+mod serverless_performance_mode;
+mod single_node_incomplete;
 mod spec;
+mod spot_driver;
+mod spot_no_fallback;
+mod start_up_dominates;
+mod streaming_autoscale;
 mod subject;
+mod unbounded_retries;
 mod unsupported_runtime;
+mod warehouse_auto_stop;
 
 use rayon::prelude::*;
 
 use crate::analysis::Analysis;
+use crate::cost::{self, Costing};
 use crate::model::{Finding, Resource, Severity, rule};
-use subject::{Shared, Subject};
+use subject::Subject;
 
 pub struct Rule {
     pub id: &'static str,
@@ -51,26 +77,55 @@ pub const RULES: &[Rule] = rules! {
     "suspicious-policy", Warning;
     "unsatisfiable-policy", Error;
     "job-on-all-purpose", Warning, job_on_all_purpose::check;
+    "no-autotermination", Warning, no_autotermination::check;
+    "runaway-schedule", Warning, runaway_schedule::check;
+    "no-timeout", Warning, no_timeout::check;
+    "spot-driver", Warning, spot_driver::check;
+    "unbounded-retries", Warning, unbounded_retries::check;
+    "cluster-per-task", Warning, cluster_per_task::check;
+    "idle-pool", Warning, idle_pool::check;
+    "warehouse-auto-stop", Warning, warehouse_auto_stop::check;
+    "missing-tags", Error, missing_tags::check;
+    "no-policy", Warning, no_policy::check;
+    "schedule-live-in-dev", Warning, schedule_live_in_dev::check;
+    "gpu-mismatch", Warning, gpu_mismatch::check;
+    "single-node-incomplete", Warning, single_node_incomplete::check;
+    "dbfs-artifact", Warning, dbfs_artifact::check;
+    "plaintext-secret", Warning, plaintext_secret::check;
+    "streaming-autoscale", Warning, streaming_autoscale::check;
+    "legacy-setting", Warning, legacy_setting::check;
+    "pool-hides-tags", Warning, pool_hides_tags::check;
+    "long-autotermination", Note, long_autotermination::check;
+    "serverless-performance-mode", Note, serverless_performance_mode::check;
+    "always-on", Note, always_on::check;
+    "spot-no-fallback", Note, spot_no_fallback::check;
+    "start-up-dominates", Note, start_up_dominates::check;
+    "unused-exception", Warning;
     "unknown-policy", Note;
     "unchecked-value", Note;
     "not-analysed", Note;
 };
 
-pub fn find(id: &str) -> Option<&'static Rule> {
-    RULES.iter().find(|rule| rule.id == id)
+/// Fails with words for whoever wrote the name.
+pub fn find(id: &str) -> Result<&'static Rule, String> {
+    RULES.iter().find(|rule| rule.id == id).ok_or_else(|| {
+        let advice = crate::text::did_you_mean(id, RULES.iter().map(|rule| rule.id));
+        format!("there is no rule `{id}`; {}", advice.as_deref().unwrap_or("`bricklint explain` lists them"))
+    })
 }
 
 /// Every rule on every selected resource, and on the policies that flags and the config attach.
 pub fn run(analysis: &Analysis) -> Vec<Finding> {
-    let shared = Shared::new(analysis);
     let resources: Vec<&Resource> = analysis.inventory.selected().collect();
-    let check = |resource: &&Resource| {
-        let subject = Subject::new(&shared, resource);
-        let mut findings = Vec::new();
-        RULES.iter().filter_map(|rule| rule.check).for_each(|check| check(&subject, &mut findings));
-        findings.into_iter().map(|finding| finding.about(resource)).collect::<Vec<_>>()
+    // Pricing takes longer than all the rules, so it waits until some finding has an amount to quote.
+    let unpriced: Vec<_> =
+        resources.par_iter().map(|resource| run_on(&Subject::new(analysis, resource, None))).collect();
+    let wanted = unpriced.iter().any(|(_, wants_costs)| *wants_costs);
+    let costing = wanted.then(|| Costing::new(analysis, cost::Settings::new(&analysis.settings)));
+    let with_amounts = |((findings, wants_costs), resource): ((Vec<Finding>, bool), &Resource)| {
+        if wants_costs { run_on(&Subject::new(analysis, resource, costing.as_ref())).0 } else { findings }
     };
-    let mut findings: Vec<Finding> = resources.par_iter().flat_map_iter(check).collect();
+    let mut findings: Vec<Finding> = unpriced.into_par_iter().zip(resources).flat_map_iter(with_amounts).collect();
     findings.extend(policy::faults(analysis));
     drop_what_the_tool_refused(analysis, &mut findings);
     findings
@@ -88,6 +143,13 @@ fn drop_what_the_tool_refused(analysis: &Analysis, findings: &mut Vec<Finding>) 
         ![rule::INVALID_SPEC, rule::SUSPICIOUS_SPEC].contains(&finding.rule)
             || !refusals.iter().any(|refusal| repeats(finding, refusal))
     });
+}
+
+/// The findings, and whether any of them asked for costs.
+fn run_on(subject: &Subject<'_>) -> (Vec<Finding>, bool) {
+    let mut findings = Vec::new();
+    RULES.iter().filter_map(|rule| rule.check).for_each(|check| check(subject, &mut findings));
+    (findings.into_iter().map(|finding| finding.about(subject.resource)).collect(), subject.wants_costs.get())
 }
 
 impl Rule {

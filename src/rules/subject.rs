@@ -1,19 +1,21 @@
 //! What a rule is given: one resource, its clusters as they would run, and the project around it.
 
-use crate::analysis::Analysis;
-use crate::model::{Cluster, Field, Finding, Node, Resource};
-use crate::policy::Effective;
+use std::cell::{Cell, OnceCell};
 
-/// What the subjects of one run have in common.
-pub(super) struct Shared<'a> {
-    analysis: &'a Analysis,
-}
+use crate::analysis::Analysis;
+use crate::config::Limits;
+use crate::cost::{Costing, Estimate};
+use crate::model::{Cluster, Field, Finding, Kind, Node, Resource};
+use crate::policy::Effective;
 
 pub(super) struct Subject<'a> {
     pub analysis: &'a Analysis,
     pub resource: &'a Resource,
     pub clusters: Vec<Running<'a>>,
-    shared: &'a Shared<'a>,
+    costing: Option<&'a Costing<&'a Analysis>>,
+    /// A rule asked for costs, whether or not it got them.
+    pub wants_costs: Cell<bool>,
+    estimate: OnceCell<Option<Estimate>>,
 }
 
 /// A cluster after its policy's filling.
@@ -22,18 +24,41 @@ pub(super) struct Running<'a> {
     pub effective: Effective,
 }
 
-impl<'a> Shared<'a> {
-    pub fn new(analysis: &'a Analysis) -> Self {
-        Self { analysis }
-    }
-}
-
 impl<'a> Subject<'a> {
-    pub fn new(shared: &'a Shared<'a>, resource: &'a Resource) -> Self {
-        let analysis = shared.analysis;
+    pub fn new(analysis: &'a Analysis, resource: &'a Resource, costing: Option<&'a Costing<&'a Analysis>>) -> Self {
         let running =
             |written| Running { effective: analysis.policies.effective(&analysis.inventory, &written), written };
-        Self { analysis, resource, clusters: resource.clusters().into_iter().map(running).collect(), shared }
+        Self {
+            analysis,
+            resource,
+            clusters: resource.clusters().into_iter().map(running).collect(),
+            costing,
+            wants_costs: Cell::new(false),
+            estimate: OnceCell::new(),
+        }
+    }
+
+    pub fn limits(&self) -> &Limits {
+        &self.analysis.settings.config.lint
+    }
+
+    pub fn costing(&self) -> Option<&Costing<&'a Analysis>> {
+        self.wants_costs.set(true);
+        self.costing
+    }
+
+    pub fn estimate(&self) -> Option<&Estimate> {
+        self.estimate.get_or_init(|| self.costing()?.estimate(self.resource)).as_ref()
+    }
+
+    pub fn pool(&self, id: &Node) -> Option<&'a Resource> {
+        self.analysis.inventory.referent(self.resource, Kind::Pool, id)
+    }
+
+    pub fn has_serverless_work(&self) -> bool {
+        let resource = self.resource;
+        resource.spec.field("serverless").flag() == Field::Known(true)
+            || resource.tasks_and_nested().any(|task| resource.is_serverless(task))
     }
 }
 
@@ -55,6 +80,14 @@ impl Running<'_> {
     pub fn at(&self, attribute: &str, finding: Finding) -> Finding {
         let value = self.spec().field(attribute).known().or_else(|| self.spec().at(attribute));
         finding.in_cluster(&self.written, attribute, value)
+    }
+
+    pub fn lacks_tag(&self, tag: &str) -> bool {
+        !self.effective.policy_is_unknown && self.field("custom_tags").key(tag).is_absent()
+    }
+
+    pub fn note(&self, rule: &'static str, attribute: &str, message: impl Into<String>) -> Finding {
+        self.at(attribute, Finding::note(rule, self.written.span, message))
     }
 
     pub fn warning(&self, rule: &'static str, attribute: &str, message: impl Into<String>) -> Finding {

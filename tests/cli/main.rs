@@ -2,6 +2,7 @@
 
 mod conformance;
 mod pulumi_yaml;
+mod rule_pages;
 mod support;
 mod terraform;
 mod terraform_plan;

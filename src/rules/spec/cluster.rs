@@ -233,6 +233,12 @@ impl ClusterReport<'_> {
     }
 
     fn cloud_settings(&mut self, cloud: Option<Cloud>) {
+        let is_on_demand =
+            self.cluster.field("azure_attributes.availability").str().or("ON_DEMAND_AZURE") == Some("ON_DEMAND_AZURE");
+        // With spot machines, `spot-driver` says so.
+        if is_on_demand && self.number("azure_attributes.first_on_demand") == Some(0) {
+            self.warn("azure_attributes.first_on_demand", "on Azure, first_on_demand should be at least 1");
+        }
         let Some(cloud) = cloud else { return };
         for other in Cloud::ALL.into_iter().filter(|other| *other != cloud) {
             let block = other.attributes_key();

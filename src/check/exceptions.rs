@@ -1,0 +1,96 @@
+//! Ignore comments and `[[ignore]]` entries. One that silences nothing, or has expired, is itself reported.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::comments::{self, Comment};
+use crate::analysis::Analysis;
+use crate::config::Ignore;
+use crate::model::{Finding, rule};
+use crate::rules;
+use crate::source::{FileId, Span};
+
+/// Takes out what is silenced. Gives back the findings about the exceptions themselves.
+pub(super) fn apply(analysis: &Analysis, findings: &mut Vec<Finding>) -> Vec<Finding> {
+    [apply_comments(analysis, findings), apply_entries(analysis, findings)].concat()
+}
+
+fn apply_comments(analysis: &Analysis, findings: &mut Vec<Finding>) -> Vec<Finding> {
+    let sources = &analysis.sources;
+    let files: FxHashSet<FileId> =
+        analysis.inventory.files.iter().copied().chain(findings.iter().map(|finding| finding.span.file)).collect();
+    let comments: Vec<Comment> = files.into_iter().flat_map(|file| comments::find(&sources.file(file))).collect();
+    let mut used: FxHashMap<(FileId, usize, &str), bool> = FxHashMap::default();
+    for comment in &comments {
+        used.extend(
+            comment.rules.iter().flatten().map(|name| ((comment.span.file, comment.line, name.as_str()), false)),
+        );
+    }
+    findings.retain(|finding| {
+        let line = || sources.file(finding.span.file).line_index(finding.span.start as usize);
+        used.is_empty() || used.get_mut(&(finding.span.file, line(), finding.rule)).map(|used| *used = true).is_none()
+    });
+
+    let mut faults = Vec::new();
+    for comment in comments.iter().filter(|comment| analysis.inventory.files.contains(&comment.span.file)) {
+        if comment.rules.is_none() {
+            faults.push(
+                unused(comment.span, "this comment names no rule, so it silences nothing")
+                    .help("write `bricklint: ignore[RULE] reason`"),
+            );
+        }
+        for name in comment.rules.iter().flatten() {
+            match rules::find(name) {
+                Err(reason) => faults.push(unused(comment.span, reason)),
+                Ok(_) if used[&(comment.span.file, comment.line, name.as_str())] || !sees_every_variant(analysis) => {}
+                Ok(_) => faults
+                    .push(unused(comment.span, format!("this comment silences no {name} finding")).help("remove it")),
+            }
+        }
+    }
+    faults
+}
+
+fn apply_entries(analysis: &Analysis, findings: &mut Vec<Finding>) -> Vec<Finding> {
+    let settings = &analysis.settings;
+    let Some(config_file) = &settings.config_file else { return Vec::new() };
+    let mut silenced = vec![false; findings.len()];
+    let mut faults = Vec::new();
+    for ignore in &settings.config.ignore {
+        let span = config_file.span(ignore.rule.span());
+        if let Some(until) = ignore.until.filter(|until| *until < settings.as_of) {
+            let mut finding = unused(span, format!("this exception expired after {until}"))
+                .help("fix what it covered and remove it, or move `until`");
+            finding.notes.extend(ignore.reason.iter().map(|reason| format!("its reason was: {reason}")));
+            faults.push(finding);
+            continue;
+        }
+        let covered: Vec<usize> =
+            (0..findings.len()).filter(|index| covers(analysis, ignore, &findings[*index])).collect();
+        if covered.is_empty() && sees_every_variant(analysis) && settings.covers_repository() {
+            faults.push(unused(span, "this exception matches no finding").help("remove it"));
+        }
+        covered.into_iter().for_each(|index| silenced[index] = true);
+    }
+    let mut silenced = silenced.into_iter();
+    findings.retain(|_| silenced.next() != Some(true));
+    faults
+}
+
+fn covers(analysis: &Analysis, ignore: &Ignore, finding: &Finding) -> bool {
+    let address = finding.resource.as_deref();
+    let key = address.and_then(|address| address.split_once('.')).map(|(_, key)| key);
+    ignore.rule.get_ref().0.iter().any(|name| name == finding.rule)
+        && ignore.target.admits(finding.target.as_deref())
+        && (ignore.resource.admits(address) || ignore.resource.admits(key))
+        && super::is_within(analysis, finding, &ignore.path)
+}
+
+/// With a target left out, or a file unread, an exception may be needed by what this run cannot see.
+pub(super) fn sees_every_variant(analysis: &Analysis) -> bool {
+    analysis.settings.targets.is_empty()
+        && !analysis.inventory.findings.iter().any(|finding| finding.rule == rule::SYNTAX_ERROR)
+}
+
+pub(super) fn unused(span: Span, message: impl Into<String>) -> Finding {
+    Finding::warning(rule::UNUSED_EXCEPTION, span, message)
+}

@@ -1,0 +1,108 @@
+//! A whole check: the rules' findings, less what the team has set aside, in a fixed order.
+
+mod baseline;
+mod comments;
+mod coverage;
+mod exceptions;
+mod levels;
+
+use rustc_hash::FxHashSet;
+
+pub use baseline::entries_for as baseline_entries;
+pub use levels::validate_rule_names;
+
+use crate::analysis::Analysis;
+use crate::config::Patterns;
+use crate::model::{Finding, Severity, rule};
+use crate::rules;
+use coverage::Coverage;
+
+pub struct Check {
+    pub findings: Vec<Finding>,
+    pub coverage: Coverage,
+    /// Findings that a comment or the config silences.
+    pub ignored: usize,
+    pub in_baseline: usize,
+}
+
+pub fn check(analysis: &Analysis) -> Check {
+    check_with(analysis, Vec::new())
+}
+
+/// The same, with findings from outside the rules going through the same severities and exceptions.
+pub fn check_with(analysis: &Analysis, others: Vec<Finding>) -> Check {
+    let mut findings = [rules::run(analysis), analysis.inventory.findings.clone(), others].concat();
+    findings.retain(|finding| !analysis.settings.is_excluded(&analysis.sources.file(finding.span.file).path));
+    drop_echoes(&mut findings);
+    sort(analysis, &mut findings);
+
+    // Exceptions come first, so that one for a rule that is off for now is not called unused.
+    let found = findings.len();
+    let mut about_exceptions = exceptions::apply(analysis, &mut findings);
+    let ignored = found - findings.len();
+    levels::apply(analysis, &mut findings);
+    let unaccepted = findings.len();
+    about_exceptions
+        .extend(analysis.settings.baseline.as_ref().and_then(|held| baseline::apply(analysis, held, &mut findings)));
+    let in_baseline = unaccepted - findings.len();
+
+    levels::apply(analysis, &mut about_exceptions);
+    findings.extend(about_exceptions);
+    sort(analysis, &mut findings);
+    Check { findings, coverage: Coverage::of(analysis), ignored, in_baseline }
+}
+
+fn sort(analysis: &Analysis, findings: &mut Vec<Finding>) {
+    findings.sort_by_cached_key(|finding| {
+        let Finding { span, rule, message, project, resource, target, .. } = finding;
+        let file = analysis.sources.file(span.file).name.clone();
+        (file, span.start, *rule, message.clone(), project.clone(), resource.clone(), target.clone())
+    });
+    findings.dedup();
+}
+
+/// One cause gives one finding: advice about a value goes once that value is refused, since it must change anyway.
+fn drop_echoes(findings: &mut Vec<Finding>) {
+    let cause = |finding: &Finding| {
+        Some((finding.span, finding.attribute.clone()?, finding.resource.clone(), finding.target.clone()))
+    };
+    let is_refusal = |finding: &&Finding| {
+        finding.severity == Severity::Error && [rule::POLICY_VIOLATION, rule::INVALID_SPEC].contains(&finding.rule)
+    };
+    let refused: FxHashSet<_> = findings.iter().filter(is_refusal).filter_map(cause).collect();
+    // A secret stays a secret, and a runtime unsupported, whatever else is wrong there.
+    let stands_alone = |finding: &Finding| {
+        finding.severity == Severity::Error || ["plaintext-secret", "unsupported-runtime"].contains(&finding.rule)
+    };
+    findings.retain(|finding| stands_alone(finding) || cause(finding).is_none_or(|cause| !refused.contains(&cause)));
+}
+
+/// Whether patterns from the config, if there are any, match the file of a finding or of its resource.
+fn is_within(analysis: &Analysis, finding: &Finding, patterns: &Patterns) -> bool {
+    let declares_it = |resource: &&crate::model::Resource| {
+        finding.project.as_ref() == Some(&resource.project) && finding.target == resource.target
+    };
+    let declaration = || Some(analysis.inventory.addressed(finding.resource.as_deref()?).find(declares_it)?.span);
+    let matches =
+        |span: crate::source::Span| analysis.settings.matches(patterns, &analysis.sources.file(span.file).path);
+    patterns.is_empty() || matches(finding.span) || declaration().is_some_and(matches)
+}
+
+impl Check {
+    pub fn count(&self, severity: Severity) -> usize {
+        self.findings.iter().filter(|finding| finding.severity == severity).count()
+    }
+
+    pub fn unchecked(&self) -> usize {
+        self.findings.iter().filter(|finding| is_about_a_gap(finding)).count()
+    }
+
+    pub fn found_nothing(&self) -> bool {
+        self.coverage.resources.is_empty()
+    }
+}
+
+/// Whether a finding says that something was not checked.
+pub fn is_about_a_gap(finding: &Finding) -> bool {
+    [rule::UNCHECKED_VALUE, rule::UNKNOWN_POLICY, rule::NOT_ANALYSED].contains(&finding.rule)
+}

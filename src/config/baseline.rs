@@ -1,0 +1,76 @@
+//! The baseline file: findings that a team has accepted for now.
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::Fatal;
+use crate::source::{SourceFile, Span};
+
+const FORMAT: &str = "bricklint-baseline";
+const VERSION: u32 = 1;
+
+#[derive(Debug, Clone)]
+pub struct Baseline {
+    pub entries: Vec<BaselineEntry>,
+    pub file: std::sync::Arc<SourceFile>,
+}
+
+/// The fingerprint decides what matches. The rest is for whoever reviews the file, and tells which runs cover the entry.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct BaselineEntry {
+    /// Relative to the repository.
+    pub file: String,
+    pub rule: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub resource: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub attribute: Option<String>,
+    pub fingerprint: String,
+}
+
+#[derive(Deserialize)]
+struct Header {
+    format: String,
+    version: u32,
+}
+
+#[derive(Deserialize)]
+struct Body {
+    findings: Vec<BaselineEntry>,
+}
+
+impl Baseline {
+    pub fn parse(file: std::sync::Arc<SourceFile>) -> Result<Self, Fatal> {
+        let unusable =
+            |reason: &dyn std::fmt::Display| Fatal(format!("{} is not a usable baseline: {reason}", file.name));
+        let header: Header = serde_json::from_str(&file.text).map_err(|error| unusable(&error))?;
+        if header.format != FORMAT {
+            return Err(unusable(&format_args!("its format is not {FORMAT}")));
+        }
+        if header.version != VERSION {
+            return Err(unusable(&format_args!(
+                "it has version {}, and this bricklint reads version {VERSION}",
+                header.version
+            )));
+        }
+        let body: Body = serde_json::from_str(&file.text).map_err(|error| unusable(&error))?;
+        Ok(Self { entries: body.findings, file })
+    }
+
+    /// The text of a baseline: sorted, an entry a line, so that changes to it read well and merge easily.
+    pub fn render(mut entries: Vec<BaselineEntry>) -> String {
+        entries.sort();
+        entries.dedup();
+        let lines: Vec<String> = entries.iter().map(|entry| format!("\n    {}", serde_json::json!(entry))).collect();
+        format!(
+            "{{\n  \"format\": \"{FORMAT}\",\n  \"version\": {VERSION},\n  \"findings\": [{}\n  ]\n}}\n",
+            lines.join(",")
+        )
+    }
+
+    pub fn span_of(&self, entry: &BaselineEntry) -> Span {
+        let start = self.file.text.find(&entry.fingerprint).unwrap_or(0);
+        self.file.span(start..start + entry.fingerprint.len())
+    }
+}

@@ -1,0 +1,31 @@
+//! How close together a job's scheduled runs are.
+
+use crate::model::{Node, Resource};
+use crate::schedule::{Cron, DAY};
+
+/// The fewest seconds between two runs that an unpaused schedule or periodic trigger starts, and the value that says so.
+pub(super) fn shortest_gap(job: &Resource) -> Option<(i64, &Node)> {
+    let gaps = job.live_triggers().filter_map(|(field, trigger)| {
+        let schedule = if field == "schedule" { Some(trigger) } else { trigger.get("schedule") };
+        schedule.and_then(cron_gap).or_else(|| periodic_gap(trigger.get("periodic")?))
+    });
+    gaps.min_by_key(|(seconds, _)| *seconds)
+}
+
+fn cron_gap(schedule: &Node) -> Option<(i64, &Node)> {
+    let expression = schedule.get("quartz_cron_expression")?;
+    let times = Cron::quartz(expression.as_str()?).ok()?.times_of_day();
+    Some((times.windows(2).map(|pair| pair[1] - pair[0]).min().unwrap_or(DAY), expression))
+}
+
+fn periodic_gap(periodic: &Node) -> Option<(i64, &Node)> {
+    let unit = match periodic.field("unit").str().known()? {
+        "MINUTES" => 60,
+        "HOURS" => 3600,
+        "DAYS" => DAY,
+        "WEEKS" => 7 * DAY,
+        _ => return None,
+    };
+    let interval = periodic.get("interval")?;
+    Some((interval.as_integer().filter(|count| *count > 0)?.checked_mul(unit)?, interval))
+}

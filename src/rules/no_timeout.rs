@@ -1,0 +1,31 @@
+//! `no-timeout`: a batch job that nobody watches, and that nothing stops.
+
+use super::{Subject, unbounded_retries};
+use crate::model::{Finding, Node, Task};
+
+pub(super) fn check(subject: &Subject<'_>, findings: &mut Vec<Finding>) {
+    let job = subject.resource;
+    // Endless retries are reported for the same missing timeout.
+    if !job.is_unattended()
+        || job.is_continuous()
+        || job.facts.partial
+        || !lacks_timeout(&job.spec)
+        || unbounded_retries::endless(job).next().is_some()
+    {
+        return;
+    }
+    // These do no work of their own, or last as long as what has its own limits.
+    let can_hang = |task: &Task<'_>| {
+        task.kind().is_some_and(|kind| !matches!(kind, "condition_task" | "for_each_task" | "run_job_task"))
+    };
+    let is_unbounded = |task: &Task<'_>| lacks_timeout(task.spec) && task.parent.is_none_or(lacks_timeout);
+    if job.tasks_and_nested().any(|task| can_hang(&task) && is_unbounded(&task)) {
+        let finding =
+            Finding::warning("no-timeout", job.span, format!("{} runs unattended with no timeout", job.describe()));
+        findings.push(finding.help("set timeout_seconds on the job: a run that hangs bills until someone notices"));
+    }
+}
+
+pub(super) fn lacks_timeout(holder: &Node) -> bool {
+    holder.field("timeout_seconds").integer().or(0) == Some(0)
+}

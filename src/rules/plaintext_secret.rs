@@ -1,0 +1,27 @@
+//! `plaintext-secret`: a credential written into a spec. The value is never repeated.
+
+use super::Subject;
+use crate::model::{Finding, Provenance, secret};
+
+pub(super) fn check(subject: &Subject<'_>, findings: &mut Vec<Finding>) {
+    for cluster in subject.clusters.iter().map(|cluster| &cluster.written) {
+        for block in ["spark_conf", "spark_env_vars", "docker_image.basic_auth"] {
+            for (key, value) in cluster.spec.at(block).into_iter().flat_map(|settings| settings.fields()) {
+                // One that comes from a flag or the environment is not in the repository.
+                if value.origin.provenance != Provenance::External
+                    && value.as_str().is_some_and(|text| secret::is_secret(key, text))
+                {
+                    let finding = Finding::warning(
+                        "plaintext-secret",
+                        value.span(),
+                        format!("{key} holds what looks like a secret, in plain text"),
+                    );
+                    let finding = finding.in_cluster(cluster, &format!("{block}.{key}"), Some(value));
+                    findings.push(
+                        finding.help("keep it in a secret scope, write {{secrets/SCOPE/KEY}}, and replace the old one"),
+                    );
+                }
+            }
+        }
+    }
+}

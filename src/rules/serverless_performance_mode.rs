@@ -1,0 +1,27 @@
+//! `serverless-performance-mode`: a scheduled serverless job that pays for quick starts by default.
+
+use super::{Subject, cadence};
+use crate::model::Finding;
+
+pub(super) fn check(subject: &Subject<'_>, findings: &mut Vec<Finding>) {
+    let job = subject.resource;
+    if job.facts.partial
+        || !job.spec.field("performance_target").is_absent()
+        || !job.tasks_and_nested().any(|task| job.is_serverless(task) && !task.uses_gpu())
+    {
+        return;
+    }
+    let rare = i64::from(subject.limits().rare_schedule_minutes) * 60;
+    if cadence::shortest_gap(job).is_some_and(|(seconds, _)| seconds >= rare) {
+        let message = format!(
+            "{} is serverless and runs on a schedule, in the default mode, which uses more DBUs",
+            job.describe()
+        );
+        let finding = Finding::note("serverless-performance-mode", job.span, message);
+        findings.push(
+            finding.help(
+                "set performance_target: STANDARD if a start of 4 to 6 minutes will do, else PERFORMANCE_OPTIMIZED",
+            ),
+        );
+    }
+}
