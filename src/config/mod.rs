@@ -16,7 +16,7 @@ use std::sync::Arc;
 use jiff::civil::Date;
 
 pub use baseline::{Baseline, BaselineEntry};
-pub use file::{Config, DefaultPolicy, reword};
+pub use file::{Config, FORMAT_VERSION, reword};
 pub use lint::{Ignore, Level, Levels, Limits};
 pub use pattern::Patterns;
 

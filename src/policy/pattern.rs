@@ -121,6 +121,8 @@ impl Translator<'_> {
     fn open_class(&mut self) -> bool {
         self.out.push('[');
         self.out.extend(self.rest.next_if_eq(&'^'));
+        // Java has no `[:alpha:]`. With its colon twice, the engine too reads it as plain characters.
+        self.out.extend(self.rest.peek().filter(|next| **next == ':'));
         true
     }
 
