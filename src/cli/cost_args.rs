@@ -71,7 +71,17 @@ impl CostArgs {
         let mut settings = self.applied_to(self.market.settings(&analysis.settings)?)?;
         self.sets.iter().filter_map(Set::futility).for_each(|warning| warn(&warning));
         if !self.history.is_empty() {
-            settings.measured = Arc::new(Measured::new(&History::read(&self.history)?, &analysis.inventory));
+            let history = History::read(&self.history)?;
+            settings.measured = Arc::new(Measured::new(&history, &analysis.inventory));
+            if settings.measured.matched.is_empty() {
+                warn(match history.subjects() {
+                    [] => "the history holds no runs",
+                    subjects if subjects.iter().all(|subject| subject.names.is_empty()) => {
+                        "no id in the history is that of anything read; export a job_name column too, to match by name"
+                    }
+                    _ => "no id or name in the history is that of anything read",
+                });
+            }
         }
         Ok(settings)
     }

@@ -10,6 +10,7 @@ use super::calendar::Timetable;
 use super::notes::Notes;
 use super::plan::{Place, Plan};
 use super::project::Host;
+use super::rates::Uptime;
 use super::shape::{Shape, dbu_price};
 use super::trigger::Starts;
 use super::venue::{Compute, Life, Venue};
@@ -211,7 +212,7 @@ impl World<'_> {
         let busy_total = |part: &Part, photon| {
             let rates =
                 part.venue.shape.as_ref()?.rates(part.venue.sku?, photon, self.settings, &mut Notes::default()).ok()?;
-            let busy = super::rates::Uptime::busy(part.per_run.or(part.per_month)?.expected.busy);
+            let busy = Uptime::busy(part.per_run.or(part.per_month)?.expected.busy);
             Some(rates.bill(&Cases::same(busy)).total)
         };
         let price = dbu_price(serverless, &shape.market, self.settings, &mut Notes::default()).ok();

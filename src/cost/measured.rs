@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use rust_decimal::Decimal;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::exports::{History, Record, Subject};
 use crate::model::{Inventory, Kind, Resource};
@@ -61,13 +61,17 @@ impl Measured {
             let subjects: Vec<usize> = best(found).map(|(_, subject)| subject).collect();
             subjects.iter().for_each(|subject| is_matched[*subject] = true);
             let record = history.record(&subjects);
-            let subjects = subjects.iter().map(|subject| describe(&history.subjects()[*subject])).collect();
+            let subjects: Vec<String> =
+                subjects.iter().map(|subject| describe(&history.subjects()[*subject])).collect();
+            let strangers = strange_tasks(&record, &resources[position]);
+            measured.unmatched.extend(strangers.map(|task| format!("task {task} of {}", subjects[0])));
             measured.matched.push(Match { position, subjects, runs: record.runs });
             measured.records.insert(identity(&resources[position]), record);
         }
         let unmatched = history.subjects().iter().zip(is_matched).filter(|(_, is_matched)| !is_matched);
-        measured.unmatched = unmatched.map(|(subject, _)| describe(subject)).collect();
+        measured.unmatched.extend(unmatched.map(|(subject, _)| describe(subject)));
         measured.unmatched.sort_unstable();
+        measured.unmatched.dedup();
         measured
     }
 
@@ -78,6 +82,13 @@ impl Measured {
 
 pub(super) fn per_month(per_day: Decimal, year: Window) -> Decimal {
     per_day * Decimal::from(year.seconds() / DAY) / Decimal::from(12)
+}
+
+/// The recorded tasks that the job does not have. Its only task is the only one recorded, whatever their keys.
+fn strange_tasks<'a>(record: &'a Record, job: &'a Resource) -> impl Iterator<Item = &'a String> {
+    let keys: FxHashSet<&str> = job.tasks_and_nested().filter_map(|task| task.key()).collect();
+    let is_only_task = record.tasks.len() == 1 && job.tasks().count() == 1;
+    record.tasks.keys().filter(move |key| !is_only_task && !keys.contains(key.as_str()))
 }
 
 fn identity(resource: &Resource) -> Identity {
@@ -98,7 +109,11 @@ fn likeness(subject: &Subject, resource: &Resource) -> Option<Likeness> {
     if subject.id.is_some() && subject.id == resource.facts.id {
         return Some(Likeness::Id);
     }
-    let (name, deployed) = (subject.name.as_deref()?, resource.kind.name_in(&resource.spec));
+    subject.names.iter().filter_map(|name| likeness_of_name(name, resource)).min()
+}
+
+fn likeness_of_name(name: &str, resource: &Resource) -> Option<Likeness> {
+    let deployed = resource.kind.name_in(&resource.spec);
     let (bare, plain) = (without_prefixes(name), plain_name(resource));
     let prefix = plain.and_then(|plain| name.strip_suffix(plain));
     // Where the deployed name is unknown, so is what its prefix looks like.
@@ -133,9 +148,9 @@ fn without_prefixes(mut name: &str) -> &str {
 }
 
 fn describe(subject: &Subject) -> String {
-    match (&subject.name, &subject.id) {
+    match (subject.names.first(), &subject.id) {
         (Some(name), Some(id)) => format!("{} {name} ({id})", subject.kind),
-        (name, id) => format!("{} {}", subject.kind, name.as_deref().or(id.as_deref()).unwrap_or_default()),
+        (name, id) => format!("{} {}", subject.kind, name.or(id.as_ref()).map_or("", String::as_str)),
     }
 }
 
@@ -153,10 +168,11 @@ impl<'a> Candidates<'a> {
     }
 
     fn of(&self, subject: &'a Subject) -> impl Iterator<Item = usize> {
-        let name = subject.name.as_deref().unwrap_or_default();
-        let endings =
-            name.char_indices().filter(|(_, c)| !c.is_alphanumeric()).map(|(at, c)| &name[at + c.len_utf8()..]);
-        let handles = subject.id.as_deref().into_iter().chain([name]).chain(endings);
+        let with_endings = |name: &'a String| {
+            let breaks = name.char_indices().filter(|(_, c)| !c.is_alphanumeric());
+            breaks.map(|(at, c)| &name[at + c.len_utf8()..]).chain([name.as_str()])
+        };
+        let handles = subject.id.as_deref().into_iter().chain(subject.names.iter().flat_map(with_endings));
         handles.filter_map(|handle| self.0.get(handle)).flatten().copied()
     }
 }

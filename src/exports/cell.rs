@@ -12,7 +12,8 @@ use rust_decimal::prelude::ToPrimitive;
 use crate::config::quantity::Seconds;
 use crate::model::parse_number;
 
-const NULLS: [&str; 9] = ["", "null", "n/a", "#n/a", "na", "nan", "none", "-", "\\n"];
+/// What stands for a missing figure. As a name, each is a name.
+const NO_FIGURE: [&str; 7] = ["n/a", "#n/a", "na", "nan", "none", "-", "\\n"];
 /// Far above any real quantity, and low enough that sums of billions of them fit.
 const LARGEST: i64 = 1_000_000_000_000;
 
@@ -28,7 +29,11 @@ fn bare(text: &str) -> Option<&str> {
     let text = text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{200b}' | '\u{feff}'));
     let quoted = text.strip_prefix('=').unwrap_or(text).strip_prefix('"').and_then(|text| text.strip_suffix('"'));
     let text = quoted.or_else(|| text.strip_prefix('\'')).unwrap_or(text);
-    (!NULLS.iter().any(|null| null.eq_ignore_ascii_case(text))).then_some(text)
+    (!text.is_empty() && !text.eq_ignore_ascii_case("null")).then_some(text)
+}
+
+pub(super) fn is_missing(text: &str) -> bool {
+    NO_FIGURE.iter().any(|mark| mark.eq_ignore_ascii_case(text))
 }
 
 pub(super) fn id(text: &str) -> Result<String, &'static str> {

@@ -12,6 +12,8 @@ use crate::error::Fatal;
 use crate::model::Kind;
 use crate::schedule::DAY;
 
+const MOST_NAMES: usize = 8;
+
 #[derive(Debug, Default)]
 pub struct History {
     subjects: Vec<Subject>,
@@ -26,7 +28,8 @@ pub struct History {
 pub struct Subject {
     pub kind: Kind,
     pub id: Option<String>,
-    pub name: Option<String>,
+    /// A job may be renamed, and a run may be given a name of its own.
+    pub names: Vec<String>,
     workspace: Option<String>,
     pub(super) runs: Series,
     pub(super) tasks: BTreeMap<String, Series>,
@@ -176,7 +179,7 @@ impl History {
             self.subjects.push(Subject {
                 kind: row.kind,
                 id,
-                name: None,
+                names: Vec::new(),
                 workspace: None,
                 runs,
                 tasks,
@@ -186,7 +189,9 @@ impl History {
             self.subjects.len() - 1
         });
         let subject = &mut self.subjects[position];
-        subject.name = subject.name.take().or_else(|| row.name.map(String::from));
+        let is_new = |name: &&str| subject.names.len() < MOST_NAMES && !subject.names.iter().any(|known| known == name);
+        let name = row.name.filter(is_new);
+        subject.names.extend(name.map(String::from));
         subject.workspace = subject.workspace.take().or_else(|| row.workspace.map(String::from));
         Some(subject)
     }

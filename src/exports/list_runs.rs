@@ -13,6 +13,7 @@ use super::series::{Outcome, Piece};
 use crate::config::quantity::Seconds;
 use crate::error::Fatal;
 use crate::model::Kind;
+use crate::text::shorten;
 
 /// A job's run or a task's. Times are in milliseconds.
 #[derive(Deserialize, Default)]
@@ -96,7 +97,12 @@ impl<'de> Visitor<'de> for Runs<'_> {
                 "this has no run_id, so it is not the output of `databricks jobs list-runs`",
             ));
         }
-        Run::deserialize(Json::Object(fields)).map(|run| run.add_to(self.0)).map_err(de::Error::custom)
+        let run = Run::deserialize(Json::Object(fields)).map_err(de::Error::custom)?;
+        if run.start_time.0.checked_ilog10() == Some(9) {
+            return Err(de::Error::custom("start_time is in seconds; the API gives milliseconds"));
+        }
+        run.add_to(self.0);
+        Ok(())
     }
 }
 
@@ -158,8 +164,6 @@ impl TryFrom<Json> for Number {
         const YEAR_10000: i64 = 253_402_300_800_000;
         let number = id(&value).map_or(value.is_null().then_some(0), |text| text.parse().ok());
         let number = number.filter(|number| (0..YEAR_10000).contains(number));
-        number
-            .map(Self)
-            .ok_or_else(|| format!("{} is not a number of milliseconds", crate::text::shorten(&value.to_string(), 40)))
+        number.map(Self).ok_or_else(|| format!("{} is not a number of milliseconds", shorten(&value.to_string(), 40)))
     }
 }

@@ -115,7 +115,9 @@ fn usage(table: Table, history: &mut History) -> Result<(), Fatal> {
         history.reach(start.needed(row.time(start)?)?);
         let sku = sku.needed(row.text(sku))?.to_ascii_uppercase();
         // GPUs are priced by the hour, and their DBUs are not published.
-        if row.text(unit).is_some_and(|unit| !unit.eq_ignore_ascii_case("DBU")) || sku.contains("MODEL_TRAINING") {
+        if row.text(unit).is_some_and(|unit| !unit.to_ascii_uppercase().starts_with("DBU"))
+            || sku.contains("MODEL_TRAINING")
+        {
             return Ok(());
         }
         let dbus = quantity.needed(row.number(quantity)?)?;

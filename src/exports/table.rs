@@ -9,7 +9,7 @@ use rust_decimal::Decimal;
 
 use super::{Export, cell};
 use crate::error::Fatal;
-use crate::text::shorten;
+use crate::text::{printable, shorten};
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
 const MOST_ROWS_ABOVE_HEADER: usize = 30;
@@ -118,16 +118,12 @@ impl Header {
 
     /// Not a blank row, a note, a total or the header again.
     fn is_data(&self, record: &ByteRecord) -> bool {
+        const TOTALS: [&str; 5] = ["total", "totals", "grandtotal", "subtotal", "sum"];
         let mut filled = record.iter().map(<[u8]>::trim_ascii).filter(|cell| !cell.is_empty());
-        let Some(first) = filled.next() else { return false };
-        let is_total = ["total", "totals", "grand total", "subtotal", "sum"]
-            .iter()
-            .any(|word| first.eq_ignore_ascii_case(word.as_bytes()));
-        let is_header = record.iter().zip(&self.record).skip(1).all(|(cell, name)| cell == name);
-        filled.next().is_some()
-            && !is_header
-            && !first.starts_with(b"#")
-            && !(is_total && record.iter().any(<[u8]>::is_empty))
+        let (Some(first), others @ 1..) = (filled.next(), filled.count()) else { return false };
+        let is_sparse = others + 1 < self.names.len();
+        let is_remark = is_sparse && (first.starts_with(b"# ") || TOTALS.contains(&fold(first).as_str()));
+        !is_remark && !record.iter().zip(&self.record).skip(1).all(|(cell, name)| cell == name)
     }
 }
 
@@ -166,8 +162,12 @@ impl Row<'_> {
         parse: impl FnOnce(&str) -> Result<T, &'static str>,
     ) -> Result<Option<T>, String> {
         let Some(column) = column.into() else { return Ok(None) };
-        let refuse = |text: &str, fault| format!("{} is `{}`, which {fault}", column.name, shorten(text, 40));
-        self.text(column).map(|text| parse(&text).map_err(|fault| refuse(&text, fault))).transpose()
+        let refuse =
+            |text: &str, fault| format!("{} is `{}`, which {fault}", column.name, printable(&shorten(text, 40)));
+        self.text(column)
+            .filter(|text| !cell::is_missing(text))
+            .map(|text| parse(&text).map_err(|fault| refuse(&text, fault)))
+            .transpose()
     }
 }
 

@@ -1,6 +1,9 @@
 //! Every test here runs the real binary on files in a scratch folder.
 
 mod conformance;
+mod cost;
+mod cost_history;
+mod cost_reports;
 mod pulumi_yaml;
 mod rule_pages;
 mod support;

@@ -5,6 +5,7 @@ use super::notes;
 use super::overview::{amount, at_least, footing};
 use super::words::{self, number};
 use crate::cost::{BilledDbus, Estimate, Group, Measured, Report, Settings, Sweep, round};
+use crate::model::Kind;
 use crate::text;
 
 /// So many columns of amounts fit beside the names.
@@ -114,7 +115,7 @@ pub(super) fn history(measured: &Measured, estimates: &[&Estimate]) -> Vec<Strin
     if !measured.is_given {
         return Vec::new();
     }
-    let jobs = estimates.iter().filter(|estimate| estimate.kind == crate::model::Kind::Job);
+    let jobs = estimates.iter().filter(|estimate| estimate.kind == Kind::Job);
     let is_matched = |estimate: &&&Estimate| {
         measured.matched.binary_search_by_key(&estimate.position, |found| found.position).is_ok()
     };

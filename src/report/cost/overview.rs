@@ -52,8 +52,9 @@ pub(super) fn footing(document: &mut Document, estimates: &[&Estimate], settings
     document.section("Unpriced", notes::unpriced(estimates));
     document.section("Assumptions", notes::assumptions(estimates));
     let year = settings.as_of.year();
-    let small_print = format!("US dollars, without disks, network or tax. A month is a twelfth of {year}.");
-    document.push(Block::Aside(small_print + " --explain NAME shows the sums."));
+    document.push(Block::Aside(format!(
+        "USD, without disks, network or tax. A month is a twelfth of {year}. --explain NAME shows the sums."
+    )));
 }
 
 fn dearness(estimate: &Estimate) -> (Decimal, Option<Decimal>) {
@@ -79,7 +80,7 @@ fn job_row(estimate: &Estimate) -> [String; 8] {
     [
         words::name(estimate),
         runs,
-        month.map(|cost| number(cost.dbus)).unwrap_or_default(),
+        month.filter(|cost| !cost.dbus.is_zero()).map(|cost| number(cost.dbus)).unwrap_or_default(),
         amount(figures, estimate.is_complete() || !is_running),
         figures.per_month.or(figures.per_run).map(|cost| words::range(&cost)).unwrap_or_default(),
         instead(Change::JobCluster),
