@@ -5,6 +5,8 @@ mod cost;
 mod cost_history;
 mod cost_reports;
 mod pulumi_yaml;
+mod python;
+mod python_libraries;
 mod rule_pages;
 mod support;
 mod terraform;

@@ -29,10 +29,13 @@ pub struct Modules<'c> {
     parsed: FrozenMap<PathBuf, Box<Result<Parsed, Box<Finding>>>>,
     /// What [`Self::child`] found at each path. Every import asks about a dozen.
     children: FrozenMap<OsString, Box<Option<PathBuf>>>,
+    /// By importer, level and dotted name.
+    imports: FrozenMap<(OsString, u32, String), Vec<PathBuf>>,
 }
 
 pub struct Parsed {
     pub file: Arc<SourceFile>,
+    pub holds_spec_call: bool,
     pub imports_client: bool,
     pub imports_airflow_3: bool,
     tree: ModModule,
@@ -40,7 +43,13 @@ pub struct Parsed {
 
 impl<'c> Modules<'c> {
     pub fn new(context: &'c Context<'c>) -> Self {
-        Self { sources: context.sources, context, parsed: FrozenMap::new(), children: FrozenMap::new() }
+        Self {
+            sources: context.sources,
+            context,
+            parsed: FrozenMap::new(),
+            children: FrozenMap::new(),
+            imports: FrozenMap::new(),
+        }
     }
 
     pub fn parse(&self, path: &Path) -> Result<&Parsed, &Finding> {
@@ -50,7 +59,12 @@ impl<'c> Modules<'c> {
     }
 
     /// The files or folders of `a`, `a.b` and `a.b.c`, as `importer` would find them; nothing if they are elsewhere.
-    pub fn resolve(&self, importer: &Path, level: u32, dotted: &str) -> Vec<PathBuf> {
+    pub fn resolve(&self, importer: &Path, level: u32, dotted: &str) -> &[PathBuf] {
+        let key = (importer.into(), level, dotted.to_owned());
+        self.imports.get(&key).unwrap_or_else(|| self.imports.insert(key, self.search(importer, level, dotted)))
+    }
+
+    fn search(&self, importer: &Path, level: u32, dotted: &str) -> Vec<PathBuf> {
         if level > 0 {
             let Some(package) = importer.ancestors().nth(level as usize) else { return Vec::new() };
             return if dotted.is_empty() {
@@ -124,10 +138,10 @@ impl Parsed {
                 })
             },
         )?;
-        let imports = Glance::of(&file.path, &file.text).imports;
+        let Glance { imports, holds_spec_call, .. } = Glance::of(&file.path, &file.text);
         let imports_client = imports.iter().any(|path| packages::is_client(path));
         let imports_airflow_3 = imports.iter().any(|path| packages::is_within(path, "airflow.sdk"));
-        Ok(Self { file, imports_client, imports_airflow_3, tree })
+        Ok(Self { file, holds_spec_call, imports_client, imports_airflow_3, tree })
     }
 }
 

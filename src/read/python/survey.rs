@@ -21,7 +21,7 @@ pub struct Glance {
     /// Each as a dotted path, with the dots of a relative import in front. `from a import b` gives `a` and `a.b`.
     pub imports: Vec<String>,
     pub holds_spec_call: bool,
-    is_test: bool,
+    pub is_test: bool,
 }
 
 /// The files among `asked`, and among those that import them, that may declare something. Importers come first.

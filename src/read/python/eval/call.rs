@@ -19,8 +19,7 @@ const PARAMETER: &str = "it is a parameter, and no call in the project gives its
 
 impl<'a> Machine<'a> {
     pub(super) fn define_function(&mut self, definition: &'a ast::StmtFunctionDef) {
-        let decorators: Vec<Value<'a>> =
-            definition.decorator_list.iter().map(|decorator| self.evaluate(&decorator.expression)).collect();
+        let decorators = self.decorators(&definition.decorator_list);
         let binding = decorators.iter().find_map(|decorator| match decorator.path() {
             "builtins.staticmethod" => Some(Binding::Static),
             "builtins.classmethod" => Some(Binding::Class),
@@ -31,19 +30,25 @@ impl<'a> Machine<'a> {
         let body = Body::Block(&definition.body);
         let function =
             self.function(name, span, Some(&definition.parameters), body, binding.unwrap_or(Binding::Instance));
-        let mut value = Value::computed(Data::Function(function.clone(), None), span);
-        for decorator in decorators.iter().rev() {
-            // One that we cannot see into is taken to leave the function as it is.
-            value = Some(self.call(decorator, Call::of(span, vec![value.clone()])))
-                .filter(|made| !made.is_unknown())
-                .unwrap_or(value);
-        }
+        let value = self.decorated(Value::computed(Data::Function(function.clone(), None), span), &decorators);
         self.remember(function, &value);
         let is_setter =
             |decorator: &ast::Decorator| matches!(&decorator.expression, Expr::Attribute(it) if &it.attr == "setter");
         if !definition.decorator_list.iter().any(is_setter) {
             self.bind(name, value);
         }
+    }
+
+    pub(super) fn decorators(&mut self, written: &'a [ast::Decorator]) -> Vec<Value<'a>> {
+        written.iter().map(|decorator| self.evaluate(&decorator.expression)).collect()
+    }
+
+    /// A decorator that we cannot see into is taken to leave the function or class as it is.
+    pub(super) fn decorated(&mut self, plain: Value<'a>, decorators: &[Value<'a>]) -> Value<'a> {
+        decorators.iter().rev().fold(plain, |value, decorator| {
+            let made = self.call(decorator, Call::of(value.span(), vec![value.clone()]));
+            if made.is_unknown() { value } else { made }
+        })
     }
 
     pub(super) fn lambda(&mut self, lambda: &'a ast::ExprLambda, span: Span) -> Value<'a> {
@@ -226,29 +231,6 @@ impl<'a> Machine<'a> {
             let dict = self.new_dict(named, self.span(&rest.name));
             self.bind(&rest.name, dict);
         }
-    }
-
-    /// Calls a function as code that we have not seen might: with any arguments, on any instance.
-    pub(super) fn call_from_outside(&mut self, defined: &Defined<'a>) {
-        let Defined { function, value, class } = defined;
-        let call = Call::unknown(function.span);
-        let Some(class) = class.as_ref().filter(|_| function.binding != Binding::Static) else {
-            self.call(value, call.clone());
-            // A decorator may have kept it for later.
-            if !self.outcome.reached.contains(&function.span) {
-                self.call_function(function, None, call);
-            }
-            return;
-        };
-        if library::is_beyond_reading(&class.foreign_bases) {
-            return;
-        }
-        let receiver = match function.binding {
-            Binding::Class => Value::computed(Data::Class(class.clone()), function.span),
-            _ if function.name == "__init__" => self.blank_instance(class, function.span),
-            _ => self.any_instance(class, function.span),
-        };
-        self.call_function(function, Some(&receiver), call);
     }
 }
 

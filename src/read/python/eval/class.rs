@@ -47,7 +47,9 @@ impl<'a> Machine<'a> {
         if class.derives_from("Enum") {
             self.make_members(&class, span);
         }
-        self.bind(&definition.name, Value::computed(Data::Class(class), span));
+        let decorators = self.decorators(&definition.decorator_list);
+        let value = self.decorated(Value::computed(Data::Class(class), span), &decorators);
+        self.bind(&definition.name, value);
     }
 
     fn make_members(&mut self, class: &Rc<Class<'a>>, span: Span) {

@@ -15,6 +15,7 @@ mod import;
 mod operator;
 mod statement;
 mod strings;
+mod unreached;
 mod value;
 
 use std::mem;
@@ -24,8 +25,9 @@ use ruff_text_size::Ranged;
 use rustc_hash::FxHashSet;
 
 use heap::{Heap, Id, Object, Scope};
+use unreached::Defined;
+use value::Function;
 pub use value::{Call, Data, Dict, List, Value};
-use value::{Class, Function};
 
 use super::library::{self, Libraries};
 use super::modules::{Modules, Parsed};
@@ -107,14 +109,6 @@ enum Flow {
     Left,
 }
 
-#[derive(Clone)]
-struct Defined<'a> {
-    function: Rc<Function<'a>>,
-    /// What its decorators made of it.
-    value: Value<'a>,
-    class: Option<Rc<Class<'a>>>,
-}
-
 impl<'a> Machine<'a> {
     pub fn new(files: &'a Modules<'a>, libraries: Libraries<'a>) -> Self {
         Self {
@@ -140,27 +134,10 @@ impl<'a> Machine<'a> {
     /// Runs a file as a script, then each of its functions that this did not reach.
     pub fn run(mut self, entry: &'a Parsed) -> Vec<Outcome> {
         self.run_module(entry, "__main__");
-        let mut outcomes = vec![self.conclude()];
-        (self.steps, self.gave_up_at) = (0, None);
-        let mut reached = outcomes[0].reached.clone();
-        // Callers tend to come after what they call, and give it better arguments than unknown ones.
-        while let Some(defined) = self.defined.pop() {
-            if reached.contains(&defined.function.span) {
-                continue;
-            }
-            if self.is_exhausted() {
-                self.gave_up_at = Some(defined.function.span);
-                outcomes.push(self.conclude());
-                break;
-            }
-            self.outcome.root = Some(defined.function.span);
-            let outcome = self.aside(|machine| {
-                machine.call_from_outside(&defined);
-                machine.conclude()
-            });
-            reached.extend(outcome.reached.iter().chain(&outcome.root));
-            outcomes.push(outcome);
-        }
+        let top_level = self.conclude();
+        self.steps = 0;
+        let mut outcomes = self.run_unreached(entry, &top_level.reached);
+        outcomes.insert(0, top_level);
         outcomes
     }
 

@@ -10,8 +10,8 @@ pub use airflow::{arguments_of, enter, exit, is_beyond_reading, order};
 
 use super::eval::{Call, Data, Dict, Machine, Value};
 use crate::model::{Finding, Kind, Node, Reference, Resource, rule};
-use crate::read::pulumi::Stack;
-use crate::read::request;
+use crate::read::pulumi::{Stack, kind_of_class};
+use crate::read::{provider, request};
 use crate::source::Span;
 
 /// What the libraries keep during one run.
@@ -87,7 +87,7 @@ pub fn attribute<'a>(machine: &mut Machine<'a>, owner: &Value<'a>, name: &str, s
         Some(Handle::Created(created)) => {
             let Created { reference, inputs } = &machine.libraries.created[created];
             let is_id = match inputs {
-                Some(_) => crate::read::provider::is_own_id(reference.kind, name),
+                Some(_) => provider::is_own_id(reference.kind, name),
                 None => name == reference.kind.id_field(),
             };
             match inputs {
@@ -112,6 +112,13 @@ pub fn item<'a>(machine: &mut Machine<'a>, owner: &Value<'a>, name: &str, span: 
 /// Reads what is only settled once a module or a function has ended.
 pub fn conclude(machine: &mut Machine<'_>) {
     airflow::conclude(machine);
+}
+
+/// Whether a word of source code may be part of a call that declares something.
+pub fn is_spec_word(word: &str) -> bool {
+    word.starts_with("Databricks")
+        || sdk::is_method(word)
+        || (word.starts_with(char::is_uppercase) && kind_of_class(word).is_some())
 }
 
 /// Why whatever comes from this path is unknown, where there is something useful to say.

@@ -93,6 +93,10 @@ pub fn call<'a>(machine: &mut Machine<'a>, path: &str, call: &Call<'a>) -> Optio
     Some(machine.libraries.create(*kind, key, None, call.span))
 }
 
+pub fn is_method(word: &str) -> bool {
+    CALLS.iter().any(|(_, method, ..)| *method == word.trim_end_matches("_and_wait"))
+}
+
 fn fields<'a>(call: &Call<'a>, positional: &[&str]) -> Dict<'a> {
     let mut fields = call.bind(positional);
     NOT_SENT.iter().for_each(|name| drop(fields.remove(name)));
