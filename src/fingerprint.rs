@@ -28,7 +28,7 @@ pub fn fingerprints(sources: &Sources, root: &Path, findings: &[Finding]) -> Vec
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Identity {
     rule: &'static str,
-    pub file: String,
+    file: String,
     project: String,
     resource: String,
     target: String,
@@ -61,6 +61,11 @@ pub fn identities(sources: &Sources, root: &Path, findings: &[Finding]) -> Vec<I
 }
 
 impl Identity {
+    /// Without the file, where a resource tells what the finding is about.
+    pub fn in_any_file(&self) -> Self {
+        Self { file: if self.resource.is_empty() { self.file.clone() } else { String::new() }, ..self.clone() }
+    }
+
     fn digest(&self, ordinal: u64) -> String {
         let Self { rule, file, project, resource, target, attribute, value } = self;
         let mut hasher = SipHasher24::new();

@@ -6,6 +6,7 @@
 mod analysis;
 mod check;
 mod cli;
+mod comparison;
 mod config;
 mod cost;
 mod error;

@@ -13,6 +13,7 @@ pub use levels::validate_rule_names;
 
 use crate::analysis::Analysis;
 use crate::config::Patterns;
+use crate::cost;
 use crate::model::{Finding, Severity, rule};
 use crate::rules;
 use coverage::Coverage;
@@ -26,12 +27,12 @@ pub struct Check {
 }
 
 pub fn check(analysis: &Analysis) -> Check {
-    check_with(analysis, Vec::new())
+    check_with(analysis, &cost::Settings::new(&analysis.settings), Vec::new())
 }
 
-/// The same, with findings from outside the rules going through the same severities and exceptions.
-pub fn check_with(analysis: &Analysis, others: Vec<Finding>) -> Check {
-    let mut findings = [rules::run(analysis), analysis.inventory.findings.clone(), others].concat();
+/// The same at other prices, with findings from outside the rules going through the same severities and exceptions.
+pub fn check_with(analysis: &Analysis, prices: &cost::Settings, others: Vec<Finding>) -> Check {
+    let mut findings = [rules::run(analysis, prices), analysis.inventory.findings.clone(), others].concat();
     findings.retain(|finding| !analysis.settings.is_excluded(&analysis.sources.file(finding.span.file).path));
     drop_echoes(&mut findings);
     sort(analysis, &mut findings);
@@ -104,5 +105,5 @@ impl Check {
 
 /// Whether a finding says that something was not checked.
 pub fn is_about_a_gap(finding: &Finding) -> bool {
-    [rule::UNCHECKED_VALUE, rule::UNKNOWN_POLICY, rule::NOT_ANALYSED].contains(&finding.rule)
+    [rule::UNCHECKED_VALUE, rule::UNCHECKED_BUDGET, rule::UNKNOWN_POLICY, rule::NOT_ANALYSED].contains(&finding.rule)
 }

@@ -51,6 +51,12 @@ impl BaselineArgs {
     }
 }
 
+/// The baseline that the config names.
+pub fn configured(analysis: &Analysis) -> Result<Option<Baseline>, Fatal> {
+    let settings = &analysis.settings;
+    settings.config.baseline.as_ref().map(|path| load(analysis, &settings.config_path(path))).transpose()
+}
+
 fn load(analysis: &Analysis, path: &Path) -> Result<Baseline, Fatal> {
     let name = analysis.sources.display(path);
     let advice = format!("`bricklint check --write-baseline {name}` writes it");

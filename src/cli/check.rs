@@ -3,9 +3,11 @@
 use super::Outcome;
 use super::baseline::BaselineArgs;
 use super::check_format::Format;
+use super::cost_args::CostArgs;
 use super::input::InputArgs;
 use super::output::OutputArgs;
 use crate::check::{self, is_about_a_gap};
+use crate::config::quantity::Dollars;
 use crate::error::Fatal;
 use crate::model::{Finding, Severity};
 
@@ -21,6 +23,11 @@ pub struct Args {
     gate: Gate,
     #[command(flatten)]
     baseline: BaselineArgs,
+    /// Fail when a target of a project costs more than this many dollars a month
+    #[arg(long, value_name = "AMOUNT", help_heading = "Prices and usage")]
+    budget: Option<Dollars>,
+    #[command(flatten)]
+    cost: CostArgs,
 }
 
 /// What makes a run fail, and what it shows.
@@ -31,7 +38,7 @@ pub struct Gate {
     fail_on: Severity,
     /// Also fail on warnings, on anything unchecked, and on finding nothing to check
     #[arg(long)]
-    strict: bool,
+    pub strict: bool,
     /// List notes too, instead of only counting them
     #[arg(long)]
     notes: bool,
@@ -40,10 +47,11 @@ pub struct Gate {
 pub fn run(args: &Args) -> Result<Outcome, Fatal> {
     let mut analysis = args.input.analyse()?;
     analysis.select_dependents();
+    analysis.settings.budget = args.budget;
     if let Some(outcome) = args.baseline.apply(&mut analysis)? {
         return Ok(outcome);
     }
-    let check = check::check(&analysis);
+    let check = check::check_with(&analysis, &args.cost.settings(&analysis)?, Vec::new());
     args.output.write(&args.format.render(&analysis, &check, &args.gate))?;
     // A hook is often given only files that are none of our business.
     let nothing_where_expected = args.gate.strict && check.found_nothing() && !args.input.changed;

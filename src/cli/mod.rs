@@ -6,6 +6,7 @@ mod check_format;
 mod completions;
 mod cost;
 mod cost_args;
+mod diff;
 mod explain;
 mod init;
 mod input;
@@ -35,13 +36,15 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Check clusters and jobs against their policies, and for what Databricks would refuse
-    Check(check::Args),
+    Check(Box<check::Args>),
     /// Write a starting bricklint.toml from what the repository holds
     Init(init::Args),
     /// Show a rule's page, or list the rules
     Explain(explain::Args),
     /// Estimate what each job and cluster costs, and what it would cost otherwise
     Cost(Box<cost::Args>),
+    /// Show what a change costs, and the findings that it brings, against a git revision
+    Diff(Box<diff::Args>),
     /// Show the price catalogue and its dates
     Prices(prices::Args),
     /// Show what was read: each resource as its tool would send it
@@ -89,6 +92,7 @@ fn dispatch(command: Command) -> Result<Outcome, Fatal> {
         Command::Init(args) => init::run(&args),
         Command::Check(args) => check::run(&args),
         Command::Completions(args) => completions::run(&args),
+        Command::Diff(args) => diff::run(&args),
         Command::Explain(args) => explain::run(&args),
         Command::Cost(args) => cost::run(&args),
         Command::Prices(args) => prices::run(&args),

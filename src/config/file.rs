@@ -7,6 +7,7 @@ use jiff::civil::Date;
 use serde::{Deserialize, Deserializer, de};
 
 use super::Patterns;
+use super::budgets::Budgets;
 use super::lint::{Ignore, Level, Levels, Limits, Override};
 use super::prices::Prices;
 use super::usage::Usage;
@@ -38,6 +39,7 @@ pub struct Config {
     pub overrides: Vec<Override>,
     pub ignore: Vec<Ignore>,
     pub lint: Limits,
+    pub budgets: Budgets,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]

@@ -1,6 +1,7 @@
 //! `bricklint.toml` and the shared flags, resolved once into [`Settings`].
 
 mod baseline;
+pub mod budgets;
 mod file;
 mod lint;
 mod locate;
@@ -67,6 +68,10 @@ pub struct Settings {
     pub config_file: Option<Arc<SourceFile>>,
     /// Set by a command that wants one.
     pub baseline: Option<Baseline>,
+    /// From `--budget`.
+    pub budget: Option<quantity::Dollars>,
+    /// This is one side of a comparison, and a target may be on the other alone.
+    pub targets_may_be_absent: bool,
 }
 
 impl Settings {
@@ -105,6 +110,8 @@ impl Settings {
             config,
             config_file,
             baseline: None,
+            budget: None,
+            targets_may_be_absent: false,
         })
     }
 

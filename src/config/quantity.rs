@@ -24,6 +24,17 @@ pub struct Share(pub Decimal);
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Amount(pub Decimal);
 
+/// A budget, written `1200`, `"1200.50"` or `"$1200"`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Dollars(pub Decimal);
+
+/// How much a bill may rise, written `200` or `10%`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Increase {
+    Amount(Dollars),
+    Percent(Decimal),
+}
+
 impl Seconds {
     pub const LONGEST: i64 = 366 * 86_400;
 }
@@ -82,6 +93,29 @@ impl FromStr for Amount {
     fn from_str(text: &str) -> Result<Self, String> {
         let amount = parse_number(text.trim()).filter(|amount| (Decimal::ZERO..=Self::LARGEST.into()).contains(amount));
         amount.map(Self).ok_or_else(|| format!("`{text}` is not a number from 0 to {}", Self::LARGEST))
+    }
+}
+
+impl FromStr for Dollars {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let amount = parse_number(text.trim().trim_start_matches('$')).filter(|amount| *amount >= Decimal::ZERO);
+        amount.map(Self).ok_or_else(|| format!("`{text}` is not an amount of dollars such as 1200 or 49.50"))
+    }
+}
+
+impl FromStr for Increase {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let increase = match text.trim().strip_suffix('%') {
+            Some(percent) => {
+                parse_number(percent.trim()).filter(|percent| *percent >= Decimal::ZERO).map(Self::Percent)
+            }
+            None => text.parse().ok().map(Self::Amount),
+        };
+        increase.ok_or_else(|| format!("`{text}` is neither an amount such as 200 nor a percentage such as 10%"))
     }
 }
 
@@ -155,6 +189,12 @@ impl<'de> Deserialize<'de> for Share {
 impl<'de> Deserialize<'de> for Amount {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
         input.deserialize_any(Parsed("a number", PhantomData))
+    }
+}
+
+impl<'de> Deserialize<'de> for Dollars {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        input.deserialize_any(Parsed("an amount of dollars", PhantomData))
     }
 }
 

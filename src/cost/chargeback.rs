@@ -57,7 +57,7 @@ impl World<'_> {
     }
 
     /// A job's own tag covers all of it. Without one, each part goes by the tag of what it runs on.
-    fn tagged_costs(&self, estimate: &Estimate, resources: &[Resource], key: &str) -> Vec<(Tag, Option<Cost>)> {
+    pub fn tagged_costs(&self, estimate: &Estimate, resources: &[Resource], key: &str) -> Vec<(Tag, Option<Cost>)> {
         let (id, resource) = (estimate.position, &resources[estimate.position]);
         let of_host =
             |host: usize| of_venue(&self.host(host).venue, key).unwrap_or_else(|| written(&resources[host], key));

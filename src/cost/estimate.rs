@@ -84,6 +84,12 @@ impl Estimate {
         self.unpriced.is_empty()
     }
 
+    /// Why the month's figure is missing or only a lower bound. What never runs costs nothing, priced or not.
+    pub fn doubt_about_month(&self) -> Option<&Unpriced> {
+        let never_runs = self.figures.runs_per_month.is_some_and(|runs| runs.is_zero());
+        self.unpriced.first().or(self.no_month.as_ref()).filter(|_| !never_runs)
+    }
+
     pub fn alternative(&self, change: Change) -> Option<&Alternative> {
         self.alternatives.iter().find(|alternative| alternative.change == change)
     }

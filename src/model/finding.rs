@@ -19,6 +19,8 @@ pub mod rule {
     pub const INVALID_POLICY: &str = "invalid-policy";
     pub const SUSPICIOUS_POLICY: &str = "suspicious-policy";
     pub const UNSATISFIABLE_POLICY: &str = "unsatisfiable-policy";
+    pub const OVER_BUDGET: &str = "over-budget";
+    pub const UNCHECKED_BUDGET: &str = "unchecked-budget";
     pub const UNKNOWN_POLICY: &str = "unknown-policy";
     pub const UNCHECKED_VALUE: &str = "unchecked-value";
     pub const UNUSED_EXCEPTION: &str = "unused-exception";

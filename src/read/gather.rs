@@ -106,6 +106,7 @@ fn check_targets(settings: &Settings, readings: &[Reading]) -> Result<(), Fatal>
     };
     // The target may well be in the file that does not parse, or in a bundle that this commit leaves alone.
     if settings.changed
+        || settings.targets_may_be_absent
         || readings.iter().any(|reading| syntax_error(reading).is_some() && reading.resources.is_empty())
     {
         return Ok(());
@@ -152,7 +153,9 @@ fn has_ties_elsewhere(settings: &Settings, resource: &Resource) -> bool {
         "existing_cluster_id" | "driver_instance_pool_id" => true,
         _ => Kind::ALL.iter().any(|kind| key == kind.id_field()),
     };
-    let mut tied = resource.facts.id.is_some() || matches!(resource.kind, Kind::Policy | Kind::Pool);
+    let mut tied = settings.config.budgets.has_sums()
+        || resource.facts.id.is_some()
+        || matches!(resource.kind, Kind::Policy | Kind::Pool);
     tied |= seeks_policies && resource.clusters().iter().any(|cluster| !cluster.spec.has("policy_id"));
     resource.spec.visit(&mut |node: &Node| {
         tied |= node.fields().any(|(key, id)| is_id(key) && !matches!(id.value, Value::Ref(_)));

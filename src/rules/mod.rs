@@ -2,6 +2,7 @@
 
 mod always_on;
 mod amounts;
+mod budget;
 mod cadence;
 mod cluster_per_task;
 mod dbfs_artifact;
@@ -33,6 +34,8 @@ mod unsupported_runtime;
 mod warehouse_auto_stop;
 
 use rayon::prelude::*;
+
+pub use budget::check_increase;
 
 use crate::analysis::Analysis;
 use crate::cost::{self, Costing};
@@ -76,6 +79,8 @@ pub const RULES: &[Rule] = rules! {
     "invalid-policy", Error;
     "suspicious-policy", Warning;
     "unsatisfiable-policy", Error;
+    "over-budget", Error;
+    "unchecked-budget", Warning;
     "job-on-all-purpose", Warning, job_on_all_purpose::check;
     "no-autotermination", Warning, no_autotermination::check;
     "runaway-schedule", Warning, runaway_schedule::check;
@@ -115,18 +120,20 @@ pub fn find(id: &str) -> Result<&'static Rule, String> {
 }
 
 /// Every rule on every selected resource, and on the policies that flags and the config attach.
-pub fn run(analysis: &Analysis) -> Vec<Finding> {
+pub fn run(analysis: &Analysis, prices: &cost::Settings) -> Vec<Finding> {
     let resources: Vec<&Resource> = analysis.inventory.selected().collect();
     // Pricing takes longer than all the rules, so it waits until some finding has an amount to quote.
     let unpriced: Vec<_> =
         resources.par_iter().map(|resource| run_on(&Subject::new(analysis, resource, None))).collect();
-    let wanted = unpriced.iter().any(|(_, wants_costs)| *wants_costs);
-    let costing = wanted.then(|| Costing::new(analysis, cost::Settings::new(&analysis.settings)));
+    let has_budgets = budget::is_wanted(analysis);
+    let wanted = has_budgets || unpriced.iter().any(|(_, wants_costs)| *wants_costs);
+    let costing = wanted.then(|| Costing::new(analysis, prices.clone()));
     let with_amounts = |((findings, wants_costs), resource): ((Vec<Finding>, bool), &Resource)| {
         if wants_costs { run_on(&Subject::new(analysis, resource, costing.as_ref())).0 } else { findings }
     };
     let mut findings: Vec<Finding> = unpriced.into_par_iter().zip(resources).flat_map_iter(with_amounts).collect();
     findings.extend(policy::faults(analysis));
+    findings.extend(costing.iter().filter(|_| has_budgets).flat_map(budget::check));
     drop_what_the_tool_refused(analysis, &mut findings);
     findings
 }

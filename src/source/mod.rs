@@ -2,6 +2,7 @@
 
 mod decode;
 mod file;
+mod git;
 pub mod paths;
 pub mod stream;
 mod tree;
@@ -15,6 +16,7 @@ use rustc_hash::FxHashMap;
 
 pub use decode::Encoding;
 pub use file::{FileId, Location, SourceFile, Span};
+pub use git::Revision;
 pub use tree::{Disk, EntryKind, Overlay, Tree, is_tool_folder};
 pub use write::write_atomically;
 

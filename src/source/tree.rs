@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::{fs, io};
 
 /// Larger files are data, not specs, and spans are 32 bits wide.
-const LARGEST_FILE: u64 = 256 << 20;
+pub(super) const LARGEST_FILE: u64 = 256 << 20;
 
 /// Folders that tools fill with other people's code. Git usually ignores them, but a copy has no `.gitignore`.
 const DOWNLOADED: &[&str] = &["node_modules", "site-packages", "__pycache__"];
@@ -43,7 +43,7 @@ impl Tree for Disk {
             file.take(LARGEST_FILE + 1).read_to_end(&mut bytes)?;
         }
         if size.max(bytes.len() as u64) > LARGEST_FILE {
-            return Err(io::Error::new(io::ErrorKind::FileTooLarge, "it is larger than 256 MiB"));
+            return Err(too_large());
         }
         Ok(bytes)
     }
@@ -73,6 +73,10 @@ impl Tree for Disk {
         paths.sort();
         paths
     }
+}
+
+pub(super) fn too_large() -> io::Error {
+    io::Error::new(io::ErrorKind::FileTooLarge, "it is larger than 256 MiB")
 }
 
 fn is_passed_over(entry: &ignore::DirEntry) -> bool {

@@ -4,7 +4,8 @@
 
 pub mod compare;
 pub mod csv;
-pub(super) mod document;
+pub(super) mod diff;
+mod document;
 mod explain;
 pub mod json;
 mod markdown;
@@ -14,6 +15,7 @@ pub mod prices;
 mod terminal;
 pub mod words;
 
+pub use diff::Diff;
 pub use document::Document;
 pub use explain::explain;
 pub use overview::overview;

@@ -104,8 +104,19 @@ pub fn tag(tag: &Tag) -> &str {
     }
 }
 
+/// The first few causes of a change.
+pub fn causes(causes: &[String]) -> String {
+    const MOST: usize = 3;
+    let rest = causes.len().checked_sub(MOST).filter(|rest| *rest > 0).map(|rest| format!("{rest} more"));
+    causes.iter().take(MOST).cloned().chain(rest).collect::<Vec<_>>().join("; ")
+}
+
 /// What would price it, as a sentence, or nothing.
 pub fn remedy(unpriced: &Unpriced) -> String {
+    advice(unpriced).map(|advice| format!("To price it: {advice}.")).unwrap_or_default()
+}
+
+pub fn advice(unpriced: &Unpriced) -> Option<String> {
     let setting = unpriced.setting.as_deref().map(|setting| match setting {
         _ if setting.starts_with("--") => format!("pass {setting}"),
         _ if setting.starts_with("prices.") || setting == "cloud" => format!("set {setting} in bricklint.toml"),
@@ -113,7 +124,7 @@ pub fn remedy(unpriced: &Unpriced) -> String {
         _ => format!("set {setting} under [usage] in bricklint.toml"),
     });
     let advice: Vec<String> = setting.into_iter().chain(unpriced.hint.clone()).collect();
-    if advice.is_empty() { String::new() } else { format!("To price it: {}.", advice.join("; ").trim_end_matches('.')) }
+    (!advice.is_empty()).then(|| advice.join("; ").trim_end_matches('.').to_owned())
 }
 
 #[cfg(test)]

@@ -1,0 +1,69 @@
+#!/usr/bin/env bash
+# The steps of action.yml. Inputs arrive as INPUT_* variables, so the shell never reads one as code.
+set -eo pipefail
+
+# Gives a cache key for a build of the action's own source, unless bricklint is installed already.
+locate() {
+  command -v bricklint >/dev/null && return
+  local digest
+  digest=$(cd "$GITHUB_ACTION_PATH" && find Cargo.* src rules pricing -type f -print0 | sort -z | xargs -0 cat | git hash-object --stdin)
+  echo "key=bricklint-$RUNNER_OS-$RUNNER_ARCH-${ImageOS:-}-$digest" >>"$GITHUB_OUTPUT"
+}
+
+build() {
+  local root=$RUNNER_TEMP/bricklint
+  [[ -d $root/bin ]] || cargo install --locked --path "$GITHUB_ACTION_PATH" --root "$root"
+  echo "$root/bin" >>"$GITHUB_PATH"
+}
+
+# Runs bricklint on the inputs, and keeps the worst exit code for the end.
+attempt() {
+  local code=0
+  bricklint "$@" "${flags[@]}" -- "${paths[@]}" || code=$?
+  if ((code > worst)); then worst=$code; fi
+}
+
+# The usual checkout has one commit, which is not the base.
+fetch_base() {
+  [[ $INPUT_BASE =~ ^[0-9a-f]{40,64}$ ]] || return 0
+  git cat-file -e "$INPUT_BASE" 2>/dev/null && return
+  local depth=()
+  [[ $(git rev-parse --is-shallow-repository) == true ]] && depth=(--depth=1)
+  # If this fails, bricklint says what to do.
+  git fetch --quiet --no-tags "${depth[@]}" origin "$INPUT_BASE" || true
+}
+
+compare() {
+  local comment
+  comment=$(mktemp "$RUNNER_TEMP/bricklint-comment.XXXXXX")
+  fetch_base
+  attempt diff "--base=$INPUT_BASE" ${INPUT_MAX_INCREASE:+"--max-increase=$INPUT_MAX_INCREASE"} --format markdown --output "$comment"
+  [[ -s $comment ]] || return 0
+  echo "comment=$comment" >>"$GITHUB_OUTPUT"
+  # In the log too, since a rise over the limit has no annotation. The runner must obey nothing in it.
+  local token=$RANDOM$RANDOM$RANDOM$RANDOM
+  echo "::stop-commands::$token"
+  tee -a "$GITHUB_STEP_SUMMARY" <"$comment"
+  echo "::$token::"
+}
+
+run() {
+  local flags=() paths=() worst=0 line
+  read -r -a flags <<<"${INPUT_ARGS//$'\n'/ }"
+  while IFS= read -r line; do
+    [[ -z $line ]] || paths+=("$line")
+  done <<<"$INPUT_PATHS"
+
+  local check=(check ${INPUT_BUDGET:+"--budget=$INPUT_BUDGET"})
+  attempt "${check[@]}" --format github
+  [[ -z $INPUT_SARIF ]] || attempt "${check[@]}" --format sarif "--output=$INPUT_SARIF"
+  [[ -z $INPUT_BASE ]] || compare
+  exit "$worst"
+}
+
+case $1 in
+  locate) locate ;;
+  build) build ;;
+  run) run ;;
+  *) echo "usage: action.sh locate|build|run" >&2 && exit 2 ;;
+esac

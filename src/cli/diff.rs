@@ -1,0 +1,75 @@
+//! `bricklint diff`.
+
+use super::Outcome;
+use super::baseline;
+use super::check::Gate;
+use super::cost_args::{CostArgs, warn};
+use super::input::InputArgs;
+use super::output::OutputArgs;
+use crate::check::check_with;
+use crate::comparison::Comparison;
+use crate::config::quantity::Increase;
+use crate::cost::{self, Costing, Revision};
+use crate::error::Fatal;
+use crate::model::Finding;
+use crate::report::cost::Diff;
+use crate::rules;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The git revision to compare the files on disk with, such as origin/main or HEAD
+    #[arg(long, value_name = "REV")]
+    base: String,
+    /// Fail when a target's month rises by more than this, such as 200 or 10%
+    #[arg(long, value_name = "AMOUNT|PERCENT")]
+    max_increase: Option<Increase>,
+    #[command(flatten)]
+    input: InputArgs,
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+    #[command(flatten)]
+    output: OutputArgs,
+    #[command(flatten)]
+    gate: Gate,
+    #[command(flatten)]
+    cost: CostArgs,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    /// A pull request comment
+    Markdown,
+}
+
+pub fn run(args: &Args) -> Result<Outcome, Fatal> {
+    let mut comparison = Comparison::new(&args.input.sources()?, &args.input.options(), &args.base)?;
+    if let Some(fault) = &comparison.base_fault {
+        warn(&format!("{} is read with today's config and policies, since its own are unusable: {fault}", args.base));
+    }
+    comparison.head.settings.baseline = baseline::configured(&comparison.head)?;
+    // A baseline that was broken then accepted nothing.
+    comparison.base.settings.baseline = baseline::configured(&comparison.base).unwrap_or_default();
+
+    let Comparison { base, head, commit, .. } = &comparison;
+    let (old_prices, new_prices) = (args.cost.settings(base)?, args.cost.settings(head)?);
+    let (old_costs, new_costs) =
+        (Costing::new(base, old_prices.clone()).summary(), Costing::new(head, new_prices.clone()).summary());
+    let totals =
+        cost::diff(Revision { analysis: base, report: &old_costs }, Revision { analysis: head, report: &new_costs });
+    let increases = args.max_increase.map(|allowed| rules::check_increase(&totals, allowed)).unwrap_or_default();
+    let (before, now) = (check_with(base, &old_prices, Vec::new()), check_with(head, &new_prices, increases));
+    let findings = comparison.new_findings(&before.findings, &now.findings);
+
+    let shown: Vec<Finding> = findings.iter().filter(|finding| args.gate.shows(finding)).cloned().collect();
+    let diff = Diff { base: &args.base, commit, head, totals: &totals, findings: &findings, shown: &shown };
+    args.output.write(&match args.format {
+        Format::Text => diff.to_terminal(),
+        Format::Json => diff.to_json(),
+        Format::Markdown => diff.to_markdown(),
+    })?;
+    let found_nothing = before.found_nothing() && now.found_nothing() && !args.input.changed;
+    let is_in_doubt = found_nothing || totals.iter().any(|total| !total.is_complete());
+    Ok(Outcome::failed_if((args.gate.strict && is_in_doubt) || findings.iter().any(|finding| args.gate.fails(finding))))
+}

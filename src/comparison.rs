@@ -1,0 +1,159 @@
+//! A project read twice: as a git revision had it, and as it is on the disk.
+
+use std::hash::Hash;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::analysis::Analysis;
+use crate::config::{Options, Settings};
+use crate::error::Fatal;
+use crate::fingerprint::{Identity, identities};
+use crate::model::Finding;
+use crate::source::{Revision, Sources, Tree};
+
+/// Each side is read under its own config, so that it gives what `check` and `cost` would give there.
+pub struct Comparison {
+    pub base: Analysis,
+    pub head: Analysis,
+    pub commit: String,
+    /// Why the base could not be read under its own config and policies, and so has today's.
+    pub base_fault: Option<Fatal>,
+}
+
+impl Comparison {
+    pub fn new(disk: &Sources, options: &Options, revision: &str) -> Result<Self, Fatal> {
+        let absolute = |paths: &[PathBuf]| paths.iter().map(|path| disk.absolute(path)).collect::<Vec<_>>();
+        let asked = absolute(&options.paths);
+        let today = settings(disk, options)?;
+        let open = || {
+            let mut tree = Revision::open(&today.root, revision, &asked)?;
+            // What a flag names need not be in git.
+            let named = [&options.policies, &options.var_files, options.config.as_slice()];
+            tree.borrow_if_absent(&absolute(&named.concat()));
+            Ok(tree)
+        };
+        let tree: Arc<Revision> = Arc::new(open()?);
+        if let Some(path) = asked.iter().find(|path| disk.tree().kind(path).is_none() && tree.kind(path).is_none()) {
+            return Err(Fatal(format!("{} does not exist, here or in {revision}", disk.display(path))));
+        }
+
+        // Until the base is read, no target can be called misspelt.
+        let mut head = read(disk.tree().clone(), disk, options, &today, &[])?;
+        let reached = reached_beyond_paths(&head);
+        let read_base = |tree: Arc<Revision>| {
+            let base = read(tree.clone(), disk, options, &today, &reached);
+            tree.ensure_nothing_was_missing().map(|()| base)
+        };
+        let (base, base_fault) = match read_base(tree.clone())? {
+            Ok(base) => (base, None),
+            // The change may be the one that mends the config, and must not be stopped by the fault that it mends.
+            Err(fault) => {
+                let mut tree = open()?;
+                tree.borrow(
+                    &[today.policy_paths(), today.config_file.iter().map(|file| file.path.clone()).collect()].concat(),
+                );
+                let base = read_base(Arc::new(tree))?;
+                (base.map_err(|Fatal(cause)| Fatal(format!("in {revision}: {cause}")))?, Some(fault))
+            }
+        };
+        let known: FxHashSet<&PathBuf> = reached.iter().collect();
+        let reached_in_base = reached_beyond_paths(&base);
+        if reached_in_base.iter().any(|path| !known.contains(path) && disk.is_file(path)) {
+            head = read(disk.tree().clone(), disk, options, &today, &reached_in_base)?;
+        }
+        check_targets(options, &base, &head)?;
+        Ok(Self { base, head, commit: tree.commit.clone(), base_fault })
+    }
+
+    /// Those of `now` that are not among `before`. A finding is the same on another line, or in a renamed file.
+    pub fn new_findings(&self, before: &[Finding], now: &[Finding]) -> Vec<Finding> {
+        let identify = |side: &Analysis, findings| identities(&side.sources, &side.settings.root, findings);
+        let (old_identities, new_identities) = (identify(&self.base, before), identify(&self.head, now));
+        let mut old: Vec<Entry<'_>> = old_identities.iter().zip(before).collect();
+        let mut new: Vec<Entry<'_>> = new_identities.iter().zip(now).collect();
+        // Among findings that are alike, the wording tells which is the new one.
+        cancel(&mut old, &mut new, |identity, finding| (identity, finding.severity, &finding.message));
+        cancel(&mut old, &mut new, |identity, finding| (identity, finding.severity));
+        cancel(&mut old, &mut new, |identity, finding| (identity.in_any_file(), finding.severity, &finding.message));
+        new.into_iter().map(|(_, finding)| finding.clone()).collect()
+    }
+}
+
+type Entry<'a> = (&'a Identity, &'a Finding);
+
+/// Takes out of both lists the pairs that have the same key.
+fn cancel<'a, K: Hash + Eq>(
+    old: &mut Vec<Entry<'a>>,
+    new: &mut Vec<Entry<'a>>,
+    key: impl Fn(&'a Identity, &'a Finding) -> K,
+) {
+    let mut waiting = FxHashMap::<K, Vec<Entry<'a>>>::default();
+    old.drain(..).for_each(|entry| waiting.entry(key(entry.0, entry.1)).or_default().push(entry));
+    new.retain(|entry| waiting.get_mut(&key(entry.0, entry.1)).and_then(Vec::pop).is_none());
+    old.extend(waiting.into_values().flatten());
+}
+
+/// Settings for one side, on which some of the paths may not exist.
+fn settings(sources: &Sources, options: &Options) -> Result<Settings, Fatal> {
+    let exists = |path: &std::path::Path| sources.tree().kind(path).is_some();
+    let asked: Vec<PathBuf> = options.paths.iter().map(|path| sources.absolute(path)).collect();
+    let nearest = asked.iter().filter_map(|path| path.ancestors().find(|path| exists(path)).map(PathBuf::from));
+    let mut settings = Settings::resolve(sources, &Options { paths: nearest.collect(), ..options.clone() })?;
+    if !asked.iter().all(|path| exists(path)) {
+        settings.paths = asked.into_iter().filter(|path| exists(path)).collect();
+    }
+    Ok(settings)
+}
+
+fn read(
+    tree: Arc<dyn Tree>,
+    disk: &Sources,
+    options: &Options,
+    today: &Settings,
+    also: &[PathBuf],
+) -> Result<Analysis, Fatal> {
+    let sources = Sources::new(tree, disk.cwd().to_owned());
+    let mut settings = Settings {
+        root: today.root.clone(),
+        as_of: today.as_of,
+        targets_may_be_absent: true,
+        ..settings(&sources, options)?
+    };
+    settings.paths.extend(also.iter().filter(|path| sources.is_file(path)).cloned());
+    let mut analysis = Analysis::with_settings(sources, settings)?;
+    analysis.select_dependents();
+    Ok(analysis)
+}
+
+/// A path stands for its whole bundle or module, and a policy for what it governs. Where the path is new or gone, the
+/// other side must still read those, or all of them would seem added or removed.
+fn reached_beyond_paths(side: &Analysis) -> Vec<PathBuf> {
+    let declarations = side.inventory.selected().map(|resource| resource.span.file);
+    let files: FxHashSet<_> = side.inventory.files.iter().copied().chain(declarations).collect();
+    let is_asked_for = |file: &PathBuf| side.settings.paths.iter().any(|path| file.starts_with(path));
+    let mut reached: Vec<PathBuf> =
+        files.into_iter().map(|id| side.sources.file(id).path.clone()).filter(|file| !is_asked_for(file)).collect();
+    reached.sort();
+    reached
+}
+
+/// A target must be on one side at least. Reading today's files as `check` does gives the words for one that is not.
+fn check_targets(options: &Options, base: &Analysis, head: &Analysis) -> Result<(), Fatal> {
+    let resources = || base.inventory.selected().chain(head.inventory.selected());
+    let unseen: Vec<String> = options
+        .targets
+        .iter()
+        .filter(|name| resources().all(|found| found.target.as_ref() != Some(name)))
+        .cloned()
+        .collect();
+    if unseen.is_empty() {
+        return Ok(());
+    }
+    crate::read::read(
+        &head.sources,
+        &Settings { targets: unseen, targets_may_be_absent: false, ..head.settings.clone() },
+    )
+    .map(drop)
+}

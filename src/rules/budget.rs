@@ -1,0 +1,224 @@
+//! `over-budget`, and `unchecked-budget` wherever a budget cannot be said to hold.
+
+use super::amounts;
+use crate::analysis::Analysis;
+use crate::config::budgets::{Covers, Table};
+use crate::config::quantity::Increase;
+use crate::cost::{Account, Costing, ResourceChange, Subject, TotalChange, Unpriced};
+use crate::model::{Finding, Kind, Resource, rule};
+use crate::report::cost::words::{self, dollars, signed_dollars};
+use crate::source::Span;
+use crate::text;
+
+/// Resources named under one finding.
+const MOST_NAMED: usize = 3;
+
+pub(super) fn is_wanted(analysis: &Analysis) -> bool {
+    analysis.settings.budget.is_some() || !analysis.settings.config.budgets.tables().is_empty()
+}
+
+/// The budgets of the config and of `--budget`.
+pub(super) fn check(costing: &Costing<&Analysis>) -> Vec<Finding> {
+    let analysis = costing.analysis();
+    let gaps = analysis.gaps();
+    let judge = |account: &Account<'_>| {
+        let finding = if account.is_over() { over(costing, account) } else { unchecked(analysis, account, &gaps) }?;
+        let finding = finding.attribute(setting(account));
+        Some(match account.subject {
+            Subject::Resource(resource) => finding.about(resource),
+            Subject::Sum { project, target, .. } => within(finding, project, target),
+        })
+    };
+    let ledger = costing.ledger();
+    ledger.accounts.iter().filter_map(judge).chain(unmatched(analysis, &ledger.unmatched)).collect()
+}
+
+fn over(costing: &Costing<&Analysis>, account: &Account<'_>) -> Option<Finding> {
+    let (dearest, _) = account.entries.first()?;
+    let message = format!(
+        "{} costs {} {} {}, which is {} over its budget of {}",
+        subject(account),
+        if account.doubts.is_empty() { "about" } else { "at least" },
+        dollars(account.spent()),
+        period(account),
+        dollars(account.excess()),
+        dollars(account.budget.limit),
+    );
+    let limit = limit_span(costing.analysis(), account);
+    let finding = match (account.subject, limit) {
+        (Subject::Resource(_), Some(limit)) => {
+            Finding::error(rule::OVER_BUDGET, dearest.span, message).related(limit, "the budget")
+        }
+        (_, Some(limit)) => Finding::error(rule::OVER_BUDGET, limit, message).label("the budget"),
+        (_, None) => Finding::error(rule::OVER_BUDGET, dearest.span, message).label("the largest part of it"),
+    };
+    let part = |(resource, amount): &(&Resource, _)| {
+        let assumptions =
+            costing.estimate(resource).map(|estimate| amounts::assumptions(&estimate)).unwrap_or_default();
+        format!("{}: {}{assumptions}", resource.describe(), dollars(*amount))
+    };
+    let notes = some(account.entries.iter().filter(|(_, amount)| !amount.is_zero()), part);
+    Some(
+        Finding { notes, ..finding }
+            .help(format!("`bricklint cost --explain {}` shows the arithmetic", dearest.address())),
+    )
+}
+
+fn unchecked(analysis: &Analysis, account: &Account<'_>, gaps: &[Finding]) -> Option<Finding> {
+    // What was not read may hold more resources.
+    let may_add = |gap: &&Finding| match account.subject {
+        Subject::Resource(_) => false,
+        Subject::Sum { project, target, .. } => {
+            let is_of_project =
+                gap.project.as_deref().map_or(target.is_none(), |own| project.is_none_or(|project| project == own));
+            is_of_project && gap.target.as_deref().is_none_or(|own| Some(own) == target)
+        }
+    };
+    let gap = gaps.iter().find(may_add).map(|gap| (gap.span, "this was not analysed"));
+    let (span, why) = account.doubts.first().map(|(resource, _)| (resource.span, "this has no full price")).or(gap)?;
+    // Jobs that share a limit share one message, and so one finding.
+    let subject = match account.subject {
+        Subject::Resource(resource) => format!("a {}", resource.kind),
+        Subject::Sum { .. } => subject(account),
+    };
+    let message = format!(
+        "cannot tell whether {subject} keeps to its budget of {} {}",
+        dollars(account.budget.limit),
+        period(account)
+    );
+    let mut finding = match limit_span(analysis, account) {
+        Some(limit) => Finding::warning(rule::UNCHECKED_BUDGET, limit, message).label("the budget").related(span, why),
+        None => Finding::warning(rule::UNCHECKED_BUDGET, span, message).label(why),
+    };
+    finding.notes.extend(
+        (!account.spent().is_zero()).then(|| format!("what has a price comes to {}", dollars(account.spent()))),
+    );
+    finding.notes.extend(some(account.doubts.iter(), |(resource, doubt)| unpriced(resource.describe(), doubt)));
+    Some(finding.help_if(account.doubts.iter().find_map(|(_, doubt)| words::advice(doubt))))
+}
+
+/// A misspelt name must not leave a job without its budget. Only a run that reads everything can tell.
+fn unmatched(analysis: &Analysis, tables: &[Table<'_>]) -> Vec<Finding> {
+    let (settings, resources) = (&analysis.settings, analysis.inventory.resources());
+    let sees_all = settings.covers_repository() && settings.targets.is_empty() && !analysis.has_unreadable_input();
+    let Some(file) = settings.config_file.as_ref().filter(|_| sees_all) else { return Vec::new() };
+    let report = |table: &Table<'_>| {
+        let limit = table.per_month.as_ref().or(table.per_run.as_ref())?;
+        let targets = || resources.iter().filter_map(|resource| resource.target.as_deref());
+        let jobs = resources.iter().filter(|resource| resource.kind == Kind::Job).map(|job| job.key.as_str());
+        let advice = match (table.target.filter(|target| targets().all(|known| known != *target)), table.covers) {
+            (Some(target), _) => text::did_you_mean(target, targets()),
+            (None, Covers::Job(key)) => text::did_you_mean(key, jobs),
+            (None, _) => None,
+        };
+        let message = format!("[{}] matches nothing, so it limits nothing", table.heading());
+        Some(
+            Finding::warning(rule::UNCHECKED_BUDGET, file.span(limit.span()), message)
+                .attribute(table.heading())
+                .help_if(advice),
+        )
+    };
+    tables.iter().filter_map(report).collect()
+}
+
+/// Holds the change in each project's target against `--max-increase`. The findings point into the newer revision.
+pub fn check_increase(totals: &[TotalChange<'_>], allowed: Increase) -> Vec<Finding> {
+    let limit = match allowed {
+        Increase::Amount(amount) => dollars(amount.0),
+        Increase::Percent(percent) => format!("{}%", percent.normalize()),
+    };
+    let judge = |total: &TotalChange<'_>| {
+        let subject = deployment(Some(total.project), total.target);
+        let finding = if total.exceeds(allowed) {
+            let rises =
+                || total.resources.iter().filter(|change| change.in_total.is_some_and(|change| change > 0.into()));
+            let percent = total.percent().map(|percent| format!(" ({}%)", words::number(percent))).unwrap_or_default();
+            let message = format!(
+                "{subject} rises by {} a month{percent}, and at most {limit} is allowed",
+                dollars(total.per_month()?)
+            );
+            let part = |change: &ResourceChange<'_>| {
+                format!(
+                    "{}: {} ({})",
+                    describe(change),
+                    signed_dollars(change.in_total.unwrap_or_default()),
+                    words::causes(&change.causes)
+                )
+            };
+            let finding = Finding::error(rule::OVER_BUDGET, rises().find_map(|change| change.after)?.span, message);
+            Finding { notes: some(rises(), part), ..finding }.label("the largest rise")
+        } else {
+            // Taking away what has no price cannot be a rise.
+            let doubts = || {
+                total
+                    .resources
+                    .iter()
+                    .filter(|change| change.after.is_some())
+                    .filter_map(|change| Some((change, change.doubt.as_ref()?)))
+            };
+            let message = format!("cannot tell whether {subject} rises by more than {limit} a month");
+            let finding = Finding::warning(rule::UNCHECKED_BUDGET, doubts().next()?.0.latest.span, message);
+            let notes = some(doubts(), |(change, doubt)| unpriced(describe(change), doubt));
+            Finding { notes, ..finding }
+                .label("this changed, and has no full price")
+                .help_if(doubts().find_map(|(_, doubt)| words::advice(doubt)))
+        };
+        Some(within(finding, Some(total.project), total.target).attribute("--max-increase"))
+    };
+    totals.iter().filter_map(judge).collect()
+}
+
+fn describe(change: &ResourceChange<'_>) -> String {
+    format!("{} {}", change.latest.kind, change.latest.key)
+}
+
+fn unpriced(owner: String, doubt: &Unpriced) -> String {
+    let part = if doubt.what.is_empty() || doubt.what == owner { String::new() } else { format!(", {}", doubt.what) };
+    format!("{owner}{part}: {}", doubt.reason)
+}
+
+/// A line for each of the first few, and a count of the rest.
+fn some<T>(mut items: impl Iterator<Item = T>, line: impl Fn(T) -> String) -> Vec<String> {
+    let mut lines: Vec<String> = items.by_ref().take(MOST_NAMED).map(line).collect();
+    lines.extend(Some(items.count()).filter(|rest| *rest > 0).map(|rest| format!("and {rest} more")));
+    lines
+}
+
+fn subject(account: &Account<'_>) -> String {
+    match account.subject {
+        Subject::Resource(resource) => resource.describe(),
+        Subject::Sum { tag: Some((name, value)), .. } => format!("the tag {name}={value}"),
+        Subject::Sum { project, target, .. } => deployment(project, target),
+    }
+}
+
+fn deployment(project: Option<&str>, target: Option<&str>) -> String {
+    match (project.filter(|project| *project != "."), target.filter(|target| *target != "default")) {
+        (None, None) => "the project".to_owned(),
+        (Some(project), None) => format!("project {project}"),
+        (None, Some(target)) => format!("target {target}"),
+        (Some(project), Some(target)) => format!("target {target} of {project}"),
+    }
+}
+
+fn period(account: &Account<'_>) -> &'static str {
+    if account.budget.is_per_run { "a run" } else { "a month" }
+}
+
+/// The key or flag that gives the limit.
+fn setting(account: &Account<'_>) -> String {
+    let key = if account.budget.is_per_run { "per_run" } else { "per_month" };
+    account
+        .budget
+        .written
+        .as_ref()
+        .map_or_else(|| "--budget".to_owned(), |(table, _)| format!("{}.{key}", table.heading()))
+}
+
+fn limit_span(analysis: &Analysis, account: &Account<'_>) -> Option<Span> {
+    Some(analysis.settings.config_file.as_ref()?.span(account.budget.written.as_ref()?.1.clone()))
+}
+
+fn within(finding: Finding, project: Option<&str>, target: Option<&str>) -> Finding {
+    Finding { project: project.map(String::from), target: target.map(String::from), ..finding }
+}
