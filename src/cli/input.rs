@@ -47,6 +47,7 @@ impl InputArgs {
     pub fn analyse(&self) -> Result<Analysis, Fatal> {
         let analysis = Analysis::new(self.sources()?, &self.options())?;
         crate::check::validate_rule_names(&analysis.settings)?;
+        validate_variables(&analysis)?;
         Ok(analysis)
     }
 
@@ -86,6 +87,19 @@ impl InputArgs {
             env: env.filter(|(name, _)| is_for_a_deploy_tool(name)).collect(),
         }
     }
+}
+
+/// A misspelt variable would have the default checked in its place.
+fn validate_variables(analysis: &Analysis) -> Result<(), Fatal> {
+    let declared = &analysis.inventory.variables;
+    // It may be declared in what this commit leaves alone, or in the file that does not parse.
+    let sees_all = !analysis.settings.changed && !analysis.has_unreadable_input();
+    let Some((name, _)) = analysis.settings.vars.iter().find(|(name, _)| sees_all && !declared.contains(name)) else {
+        return Ok(());
+    };
+    let advice =
+        crate::text::did_you_mean(name, declared.iter().map(String::as_str)).map(|advice| format!("; {advice}"));
+    Err(Fatal(format!("--var: nothing here declares a variable `{name}`{}", advice.unwrap_or_default())))
 }
 
 fn is_stdin(path: &Path) -> bool {

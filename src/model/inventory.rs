@@ -13,6 +13,8 @@ pub struct Inventory {
     pub findings: Vec<Finding>,
     /// The files that the selected resources and those findings came from.
     pub files: Vec<FileId>,
+    /// The variables that those files declare.
+    pub variables: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -32,7 +34,7 @@ impl Inventory {
                 index.entry((resource.kind, handle)).or_default().push(position);
             }
         }
-        Self { resources, index, findings, files }
+        Self { resources, index, findings, files, variables: Vec::new() }
     }
 
     /// Every resource, selected or not, in an order that depends on the input alone.

@@ -35,6 +35,7 @@ pub fn read(sources: &Sources, settings: &Settings) -> Result<Inventory, Fatal> 
         others.extend(gatherer.read(std::slice::from_ref(&settings.root)));
     }
 
+    let variables = asked.iter().chain(&others[..given]).flat_map(|reading| reading.variables.clone()).collect();
     let (mut resources, mut findings, mut files) = (Vec::new(), Vec::new(), Vec::new());
     for reading in asked {
         resources.extend(reading.resources);
@@ -51,7 +52,9 @@ pub fn read(sources: &Sources, settings: &Settings) -> Result<Inventory, Fatal> 
     for resource in &resources {
         secret::each_secret("", &resource.spec, &mut |_, node| sources.mark_secret(node.span()));
     }
-    Ok(Inventory::new(resources, findings, files))
+    let mut inventory = Inventory::new(resources, findings, files);
+    inventory.variables = variables;
+    Ok(inventory)
 }
 
 struct Gatherer<'a> {

@@ -42,6 +42,8 @@ pub struct Reading {
     pub findings: Vec<Finding>,
     /// Every target that it has, wanted or not.
     pub targets: Vec<String>,
+    /// The names that `--var` can set.
+    pub variables: Vec<String>,
 }
 
 impl Context<'_> {

@@ -3,7 +3,9 @@
 use crate::support::Project;
 
 fn cluster(name: &str, last_line: &str) -> String {
-    format!("cluster_name: {name}\nspark_version: 17.3.x-scala2.13\nnode_type_id: i3.xlarge\nnum_workers: 1\n{last_line}\n")
+    format!(
+        "cluster_name: {name}\nspark_version: 17.3.x-scala2.13\nnode_type_id: i3.xlarge\nnum_workers: 1\n{last_line}\n"
+    )
 }
 
 const NEVER: &str = "autotermination_minutes: 0";
@@ -25,14 +27,51 @@ fn brief(project: &Project, args: &[&str]) -> Vec<String> {
 fn init_writes_a_config_that_works_with_every_line_switched_on() {
     let job = "name: Nightly load\ntasks: [{task_key: t, notebook_task: {notebook_path: /t}}]";
     let azure = cluster("a", "policy_id: P1").replace("i3.xlarge", "Standard_DS3_v2");
-    let project = Project::new(&[("a.yml", &azure), ("job.yml", job), ("small.json", r#"{"num_workers": {"type": "range", "maxValue": 8}}"#)]);
+    let project = Project::new(&[
+        ("a.yml", &azure),
+        ("job.yml", job),
+        ("small.json", r#"{"num_workers": {"type": "range", "maxValue": 8}}"#),
+    ]);
     assert_eq!(project.run(&["init"]).code, 0);
     let config = project.read("bricklint.toml");
-    insta::assert_snapshot!(config, @"");
+    insta::assert_snapshot!(config, @r#"
+    # Settings for bricklint. `bricklint init --schema` prints a JSON Schema of every key.
+    version = 1
+
+    # Where compute is bought.
+    cloud = "azure"
+    # region = "eastus"
+    # tier = "premium"
+
+    # Files to leave out, written as in .gitignore.
+    # exclude = ["archive/"]
+
+    # Findings accepted for now: run `bricklint check --write-baseline bricklint-baseline.json`, then set this.
+    # baseline = "bricklint-baseline.json"
+
+    [rules]
+    # Any rule may be "off", "note", "warning" or "error". `bricklint explain` lists them.
+    # job-on-all-purpose = "error"
+
+    [policies.map]
+    # Clusters name these policies, and no file here holds them. `databricks cluster-policies get ID` prints one.
+    # "P1" = "policies/FILE.json"
+
+    # A policy for the clusters that name none.
+    # [[policies.default]]
+    # file = "small.json"
+    # cluster_type = "job"
+
+    [usage]
+    # How long each task runs. No spec says, and every cost depends on it.
+    # duration = "30m"
+    # jobs."Nightly load".duration = "30m"
+    "#);
     assert_eq!(project.run(&["init"]).code, 2);
 
     let is_setting = |line: &&str| line.contains(" = ") || line.starts_with("[[");
-    let switched_on: Vec<&str> = config.lines().map(|line| line.strip_prefix("# ").filter(is_setting).unwrap_or(line)).collect();
+    let switched_on: Vec<&str> =
+        config.lines().map(|line| line.strip_prefix("# ").filter(is_setting).unwrap_or(line)).collect();
     project.write("bricklint.toml", switched_on.join("\n"));
     project.write("policies/FILE.json", project.read("small.json"));
     assert_eq!(project.run(&["check", "--write-baseline", "bricklint-baseline.json"]).code, 0);
@@ -44,9 +83,26 @@ fn init_writes_a_config_that_works_with_every_line_switched_on() {
 
 #[test]
 fn a_slip_in_the_config_stops_the_run_with_a_suggestion() {
-    let causes = ["exlude = []", "[rules]\nno-timout = 'off'", "[rules]\nno-timeout = 'eror'", "[[ignore]]\nrule = 'no-timeout'\nuntil = 'soon'", "version = 2"];
+    let causes = [
+        "exlude = []",
+        "[rules]\nno-timout = 'off'",
+        "[rules]\nno-timeout = 'eror'",
+        "[[ignore]]\nrule = 'no-timeout'\nuntil = 'soon'",
+        "version = 2",
+    ];
     let causes = causes.map(|config| Project::new(&[("bricklint.toml", config)]).run(&["check"]).transcript());
-    insta::assert_snapshot!(causes.concat(), @"");
+    insta::assert_snapshot!(causes.concat(), @r"
+    exit 2
+    error: bricklint.toml:1:1: unknown key `exlude`; did you mean `exclude`?
+    exit 2
+    error: bricklint.toml:2:1: there is no rule `no-timout`; did you mean `no-timeout`?
+    exit 2
+    error: bricklint.toml:2:14: unknown value `eror`; did you mean `error`?
+    exit 2
+    error: bricklint.toml:3:9: soon is not a date such as 2027-03-31
+    exit 2
+    error: bricklint.toml:1:11: this bricklint reads config version 1, not 2
+    ");
 }
 
 #[test]
@@ -63,7 +119,12 @@ path = 'lab/'
 rules.no-autotermination = 'note'
 ";
     let never = cluster("a", NEVER);
-    let project = Project::new(&[("bricklint.toml", config), ("databricks.yml", BUNDLE), ("lab/a.yml", &never), ("old/a.yml", &never)]);
+    let project = Project::new(&[
+        ("bricklint.toml", config),
+        ("databricks.yml", BUNDLE),
+        ("lab/a.yml", &never),
+        ("old/a.yml", &never),
+    ]);
     assert_eq!(brief(&project, &[]), ["error no-autotermination databricks.yml", "note no-autotermination lab/a.yml"]);
     assert_eq!(brief(&project, &["old/a.yml"]), ["error no-autotermination old/a.yml"]);
     assert!(brief(&project, &["--changed", "old/a.yml"]).is_empty());
@@ -74,9 +135,19 @@ fn a_comment_silences_its_own_line_or_the_next() {
     let project = Project::new(&[
         ("a.yml", &cluster("a", &format!("{NEVER}  # bricklint: ignore[no-autotermination] dashboards"))),
         ("b.yml", &cluster("b", &format!("# bricklint: ignore[no-autotermination]\n{NEVER}"))),
-        ("c.yml", &cluster("c", &format!("# bricklint: ignore[no-autotermination]\n\n{NEVER}  # bricklint: ignore[no-autoterminaton]"))),
+        (
+            "c.yml",
+            &cluster(
+                "c",
+                &format!("# bricklint: ignore[no-autotermination]\n\n{NEVER}  # bricklint: ignore[no-autoterminaton]"),
+            ),
+        ),
     ]);
-    insta::assert_snapshot!(project.findings(&[]).join("\n"), @"");
+    insta::assert_snapshot!(project.findings(&[]).join("\n"), @r"
+    warning unused-exception c.yml:5 this comment silences no no-autotermination finding
+    warning no-autotermination c.yml:7 autotermination_minutes is 0, so the cluster never stops
+    warning unused-exception c.yml:7 there is no rule `no-autoterminaton`; did you mean `no-autotermination`?
+    ");
     assert_eq!(project.json(&["check"])["summary"]["ignored"], 2);
 }
 
@@ -96,7 +167,11 @@ until = 2026-12-31
 rule = 'idle-pool'
 ";
     let project = Project::new(&[("bricklint.toml", config), ("databricks.yml", BUNDLE)]);
-    insta::assert_snapshot!(project.findings(&[]).join("\n"), @"");
+    insta::assert_snapshot!(project.findings(&[]).join("\n"), @r"
+    warning unused-exception bricklint.toml:7 this exception expired after 2026-12-31
+    warning unused-exception bricklint.toml:11 this exception matches no finding
+    warning no-autotermination databricks.yml:5 autotermination_minutes is 0, so the cluster never stops
+    ");
     assert_eq!(brief(&project, &["-t", "dev"]), ["warning unused-exception bricklint.toml"]);
 }
 
@@ -110,8 +185,14 @@ fn a_baseline_outlasts_layout_and_lets_new_findings_through() {
 
     project.write("b.yml", cluster("b", "autotermination_minutes: 30"));
     project.write("c.yml", cluster("c", NEVER));
-    assert_eq!(brief(&project, &with_baseline), ["warning no-autotermination c.yml", "warning unused-exception known.json"]);
-    assert_eq!(project.run(&["check", "--baseline", "known.json", "--prune-baseline"]).stderr, "known.json now holds 1 finding.\n");
+    assert_eq!(
+        brief(&project, &with_baseline),
+        ["warning no-autotermination c.yml", "warning unused-exception known.json"]
+    );
+    assert_eq!(
+        project.run(&["check", "--baseline", "known.json", "--prune-baseline"]).stderr,
+        "known.json now holds 1 finding.\n"
+    );
     assert_eq!(brief(&project, &with_baseline), ["warning no-autotermination c.yml"]);
 }
 
@@ -128,7 +209,13 @@ fn writing_a_baseline_loses_nothing() {
 /// Users keep this file, so every later release must read it.
 #[test]
 fn a_version_1_baseline_is_read() {
-    let baseline = r#"BASELINE"#;
+    let baseline = r#"{
+  "format": "bricklint-baseline",
+  "version": 1,
+  "findings": [
+    {"file":"a.yml","rule":"no-autotermination","resource":"cluster.a","attribute":"autotermination_minutes","fingerprint":"83626afaccf17db470e822e5bf421a2f"}
+  ]
+}"#;
     let project = Project::new(&[("a.yml", &cluster("a", NEVER)), ("known.json", baseline)]);
     assert!(brief(&project, &["--baseline", "known.json"]).is_empty());
 }

@@ -25,7 +25,12 @@ targets:
     mode: prod
     resources: {jobs: {etl: {timeout_seconds: 60}}}
 ";
-    insta::assert_snapshot!(findings(&[("databricks.yml", bundle)]), @"");
+    insta::assert_snapshot!(findings(&[("databricks.yml", bundle)]), @r"
+    error invalid-bundle databricks.yml:2 the include `/etc/x.yml` must be a relative path
+    error invalid-bundle databricks.yml:9 `${var.shape}` is an object, which cannot stand inside text
+    error invalid-bundle databricks.yml:14 the mode must be `development` or `production`, not `prod`
+    error invalid-bundle databricks.yml:15 cannot merge `timeout_seconds`: it is a number here and a reference before
+    ");
 }
 
 #[test]
@@ -48,8 +53,11 @@ targets:
 #[test]
 fn variables_that_multiply_end_in_an_unknown() {
     for (first, next) in [("xxxxxxxx", "'${var.vN}${var.vN}'"), ("[x]", "['${var.vN}', '${var.vN}']")] {
-        let levels: String = (1..60).map(|n| format!("  v{n}: {{default: {}}}\n", next.replace('N', &(n - 1).to_string()))).collect();
-        let bundle = format!("bundle: {{name: b}}\nvariables:\n  v0: {{default: {first}}}\n{levels}resources: {{jobs: {{a: {{name: '${{var.v59}}'}}}}}}");
+        let levels: String =
+            (1..60).map(|n| format!("  v{n}: {{default: {}}}\n", next.replace('N', &(n - 1).to_string()))).collect();
+        let bundle = format!(
+            "bundle: {{name: b}}\nvariables:\n  v0: {{default: {first}}}\n{levels}resources: {{jobs: {{a: {{name: '${{var.v59}}'}}}}}}"
+        );
         let report = Project::new(&[("databricks.yml", &bundle)]).json(&["resolve"]);
         assert_eq!(report["resources"][0]["spec"]["name"]["$unknown"], "${var.v59}");
     }
@@ -58,7 +66,10 @@ fn variables_that_multiply_end_in_an_unknown() {
 #[test]
 fn a_file_outside_the_root_or_a_folder_inside_stands_for_the_bundle() {
     let project = Project::new(&[
-        ("app/databricks.yml", "bundle: {name: b}\ninclude: [../common/*.yml]\nresources: {jobs: {a: {max_concurrent_runs: '${var.runs}'}}}"),
+        (
+            "app/databricks.yml",
+            "bundle: {name: b}\ninclude: [../common/*.yml]\nresources: {jobs: {a: {max_concurrent_runs: '${var.runs}'}}}",
+        ),
         ("app/src/main.py", "print(1)"),
         ("common/vars.yml", "variables: {runs: {default: 5000}}"),
     ]);
@@ -71,12 +82,16 @@ fn a_file_outside_the_root_or_a_folder_inside_stands_for_the_bundle() {
 #[test]
 fn another_tools_bundle_is_passed_over() {
     let juju = "bundle: kubernetes\napplications:\n  db: {charm: postgresql}\n";
-    assert_eq!(Project::new(&[("bundle.yaml", juju)]).run(&["check"]).transcript(), "exit 0\nFound no Databricks specs to check.\n");
+    assert_eq!(
+        Project::new(&[("bundle.yaml", juju)]).run(&["check"]).transcript(),
+        "exit 0\nFound no Databricks specs to check.\n"
+    );
 }
 
 #[test]
 fn variables_come_from_commas_and_files_too() {
-    let bundle = "bundle: {name: b}\nvariables: {a: , b: , c: }\nresources: {jobs: {j: {name: '${var.a} ${var.b} ${var.c}'}}}";
+    let bundle =
+        "bundle: {name: b}\nvariables: {a: , b: , c: }\nresources: {jobs: {j: {name: '${var.a} ${var.b} ${var.c}'}}}";
     let project = Project::new(&[("databricks.yml", bundle), ("vars.json", r#"{"b": "file", "c": "file"}"#)]);
     let report = project.json(&["resolve", "--var", "a=1,b=2", "--var-file", "vars.json"]);
     assert_eq!(report["resources"][0]["spec"]["name"], "1 2 file");

@@ -1,17 +1,17 @@
 //! Every test here runs the real binary on files in a scratch folder.
 
+mod adoption;
+mod bundle;
+mod check;
 mod conformance;
 mod cost;
 mod cost_history;
 mod cost_reports;
+mod mangled;
 mod pulumi_yaml;
 mod python;
 mod python_libraries;
 mod rule_pages;
-mod adoption;
-mod bundle;
-mod check;
-mod mangled;
 mod savings;
 mod support;
 mod terraform;

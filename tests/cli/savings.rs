@@ -34,9 +34,12 @@ fn job(settings: &str, task: &str) -> String {
 fn a_job_on_all_purpose_is_priced_both_ways() {
     let on_team = job(DAILY, "existing_cluster_id: T");
     let team = |minutes: u32| format!("cluster_id: T, cluster_name: team, {SHAPE}, autotermination_minutes: {minutes}");
-    insta::assert_snapshot!(amounts(&[on_team.clone(), team(60)]), @"");
-    insta::assert_snapshot!(amounts(&[on_team.clone(), team(0)]), @"");
-    insta::assert_snapshot!(amounts(&[on_team]), @"");
+    insta::assert_snapshot!(amounts(&[on_team.clone(), team(60)]), @r#"job-on-all-purpose ["about $209.88 a month; $57.79 on a job cluster (30.4 runs a month, assuming 1h a task)","moving it saves $152.08 a month, if nothing but the jobs read uses cluster team"]"#);
+    insta::assert_snapshot!(amounts(&[on_team.clone(), team(0)]), @r#"
+    job-on-all-purpose ["about $2,482 a month; $57.79 on a job cluster (30.4 runs a month, assuming 1h a task)","moving it adds $57.79 a month to the whole bill"]
+    no-autotermination ["staying up costs about $2,482 a month","stopping when idle saves $2,272 a month, if nothing but the jobs read uses cluster team"]
+    "#);
+    insta::assert_snapshot!(amounts(&[on_team]), @r#"job-on-all-purpose ["a DBU costs 3.7 times as much there as on a job cluster"]"#);
 }
 
 #[test]
@@ -45,14 +48,20 @@ fn waste_comes_with_its_amount() {
     let chain = format!("{}, {second}", job(DAILY, &format!("new_cluster: {{{SHAPE}}}")).trim_end_matches(']'));
     let pool = "instance_pool_name: p, node_type_id: i3.xlarge, min_idle_instances: 2, aws_attributes: {availability: ON_DEMAND}";
     let stream = job("continuous: {}", &format!("new_cluster: {{{SHAPE}}}"));
-    insta::assert_snapshot!(amounts(&[chain, pool.to_owned(), stream]), @"");
+    insta::assert_snapshot!(amounts(&[chain, pool.to_owned(), stream]), @r#"
+    cluster-per-task ["sharing one saves $3.04 a month, if tasks that share a cluster do not slow each other (30.4 runs a month, assuming 1h a task)"]
+    idle-pool ["idling in this pool costs about $438.00 a month"]
+    always-on ["it costs about $1,314 a month"]
+    "#);
 }
 
 #[test]
 fn near_misses_are_silent() {
     let own = |extra: &str| format!("new_cluster: {{spark_version: 17.3.x-scala2.13, {extra}}}");
     let plain = own("node_type_id: i3.xlarge, num_workers: 2");
-    let cron = |expression: &str, status: &str| format!("schedule: {{quartz_cron_expression: '{expression}', timezone_id: UTC, pause_status: {status}}}");
+    let cron = |expression: &str, status: &str| {
+        format!("schedule: {{quartz_cron_expression: '{expression}', timezone_id: UTC, pause_status: {status}}}")
+    };
     let side_by_side = format!("{}, {{task_key: u, {NOTEBOOK}, {plain}}}]", job(DAILY, &plain).trim_end_matches(']'));
     let single_node = "node_type_id: i3.xlarge, num_workers: 0, custom_tags: {ResourceClass: SingleNode}, \
         spark_conf: {spark.databricks.cluster.profile: singleNode, spark.master: 'local[*]'}";
@@ -79,7 +88,10 @@ fn one_cause_gives_one_finding() {
     let unattended = "schedule: {quartz_cron_expression: '0 0 2 * * ?', timezone_id: UTC}";
     let runaway = DAILY.replace("0 0 2", "0 * 2");
     let cluster = format!("new_cluster: {{{SHAPE}}}");
-    for (spec, rule) in [(job(unattended, &format!("max_retries: -1, {cluster}")), "unbounded-retries"), (job(&runaway, &cluster), "runaway-schedule")] {
+    for (spec, rule) in [
+        (job(unattended, &format!("max_retries: -1, {cluster}")), "unbounded-retries"),
+        (job(&runaway, &cluster), "runaway-schedule"),
+    ] {
         let found = amounts(&[spec]);
         assert!(found.starts_with(rule) && found.lines().count() == 1, "{found}");
     }

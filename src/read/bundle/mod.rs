@@ -80,6 +80,8 @@ fn read_bundle(context: &Context<'_>, root: &Path) -> Reading {
 
     reading.targets =
         bundle.config.get("targets").into_iter().flat_map(Node::fields).map(|(name, _)| name.to_owned()).collect();
+    reading.variables =
+        bundle.config.get("variables").into_iter().flat_map(Node::fields).map(|(name, _)| name.to_owned()).collect();
     if reading.targets.is_empty() {
         reading.targets.push("default".to_owned());
     }

@@ -47,6 +47,9 @@ fn read_root(context: &Context<'_>, library: &Library, folders: &[PathBuf]) -> O
     let findings = modules.iter().flat_map(|module| module.errors.iter().chain(&module.notes)).cloned().collect();
     let mut reading = Reading { files, findings, ..Reading::default() };
 
+    let variables = modules.first()?.blocks.iter().filter(|block| block.kind == "variable");
+    reading.variables = variables.filter_map(|block| block.labels.first().cloned()).collect();
+
     let size = texts.iter().map(|file| file.text.len()).sum();
     resources::collect(Evaluator::new(context, library, modules.first()?, size), &mut reading);
     if !texts.iter().any(|file| declares_databricks_resource(&file.text)) {
