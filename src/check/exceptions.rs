@@ -43,7 +43,7 @@ fn apply_comments(analysis: &Analysis, findings: &mut Vec<Finding>) -> Vec<Findi
                 Err(reason) => faults.push(unused(comment.span, reason)),
                 Ok(_) if used[&(comment.span.file, comment.line, name.as_str())] || !sees_every_variant(analysis) => {}
                 Ok(_) => faults
-                    .push(unused(comment.span, format!("this comment silences no {name} finding")).help("remove it")),
+                    .push(unused(comment.span, format!("`{name}` finds nothing here to silence")).help("remove it")),
             }
         }
     }

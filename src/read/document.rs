@@ -79,7 +79,7 @@ fn read_file(context: &Context<'_>, path: &Path, is_given_policy: bool) -> Optio
     let mut whole: Option<Reading> = None;
     for Document { root, warnings, .. } in documents {
         let recognised = FORMATS.iter().find_map(|format| format(context, &file, &root));
-        let fallback = || is_given_policy.then(|| api::read_as_definition(context, &file, &root));
+        let fallback = || (is_given_policy && !root.is_null()).then(|| api::read_as_definition(context, &file, &root));
         let Some(reading) = recognised.or_else(fallback) else { continue };
         let is_definition = reading.resources.iter().any(|resource| resource.facts.bare_definition);
         let whole = whole.get_or_insert_with(|| Reading { files: vec![file.id], ..Reading::default() });

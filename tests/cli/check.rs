@@ -162,13 +162,13 @@ fn a_very_long_line_is_cut_to_the_finding() {
 fn what_stops_a_run_is_named() {
     let project = Project::new(&[
         ("bad.json", "{\n  \"a\": }"),
-        ("empty/x.txt", ""),
+        ("empty.json", ""),
         ("databricks.yml", "bundle: {name: b}\nvariables: {workers: }\ntargets: {prod: }"),
     ]);
     let cause = |args: &[&str]| project.run(&[&["check"], args].concat()).transcript();
     let causes = [
         cause(&["--policy", "bad.json"]),
-        cause(&["--policy", "empty"]),
+        cause(&["--policy", "empty.json"]),
         cause(&["-t", "prd"]),
         cause(&["--var", "wokers=2"]),
         cause(&["-o", "no/such/file"]),
@@ -177,7 +177,7 @@ fn what_stops_a_run_is_named() {
     exit 2
     error: cannot read the policy bad.json:2: not valid JSON: unexpected close brace
     exit 2
-    error: empty holds no policy
+    error: empty.json holds no policy
     exit 2
     error: there is no target `prd`; did you mean `prod`?
     exit 2

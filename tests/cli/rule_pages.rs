@@ -50,3 +50,17 @@ fn a_misspelt_rule_gets_a_suggestion() {
     let run = Project::new(&[]).run(&["explain", "no-timout"]);
     assert_eq!(run.transcript(), "exit 2\nerror: there is no rule `no-timout`; did you mean `no-timeout`?\n");
 }
+
+#[test]
+fn the_manual_lists_every_rule_as_its_page_describes_it() {
+    let listed = Project::new(&[]).json(&["explain"]);
+    let row = |rule: &serde_json::Value| {
+        let [id, severity, summary] = ["rule", "severity", "summary"].map(|key| rule[key].as_str().unwrap());
+        format!("| [{id}](../rules/{id}.md) | {severity} | {summary} |\n")
+    };
+    let table: String = listed["rules"].as_array().unwrap().iter().map(row).collect();
+    assert!(
+        fs::read_to_string(repository("docs/rules.md")).unwrap().ends_with(&table),
+        "docs/rules.md should end with:\n{table}"
+    );
+}

@@ -120,8 +120,8 @@ fn declared(bundle: &Bundle, all: &Node, project: &str, target: &str, findings: 
         let top_level = bundle.config.get("resources").and_then(|all| all.get(section));
         for (key, entry) in all.get(section).and_then(Node::as_map).into_iter().flat_map(Map::entries) {
             // What a target says of it may be only an override of something that could not be read.
-            let may_be_partial =
-                (bundle.has_gaps || bundle.has_unseen_resources) && top_level.is_none_or(|all| !all.has(key));
+            let may_be_partial = (bundle.has_gaps || bundle.has_unseen_resources)
+                && top_level.is_none_or(|all| all.key_span(key).is_none());
             if entry.node.is_null() {
                 findings.extend((!may_be_partial).then(|| invalid(entry.key_span, format!("{kind} `{key}` is empty"))));
                 continue;
