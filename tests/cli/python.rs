@@ -178,7 +178,8 @@ fn a_request_that_is_unknown_as_a_whole_is_a_note() {
 
 #[test]
 fn a_fallback_for_a_secret_is_never_shown() {
-    let code = "w.clusters.create(spark_env_vars={'A': os.getenv('DB_PASSWORD', 'hunter22'), 'API_TOKEN': os.getenv('T', 'hunter23'), \
+    let code = "w.clusters.create(spark_env_vars={'A': os.getenv('DB_PASSWORD', 'hunter22'), \
+                'API_TOKEN': os.getenv('T', 'hunter23'), \
                 'B': json.dumps({'password': 'hunter24'})})";
     let project = script(code);
     project.write("policy.json", r#"{"spark_env_vars.A": {"type": "fixed", "value": "x"}}"#);

@@ -135,11 +135,12 @@ fn a_workflow_group_shares_its_settings_and_ignores_new_cluster() {
   with group, TaskGroup('nested'):
     DatabricksNotebookOperator(task_id='a.b', notebook_path='/n', source='WORKSPACE', job_cluster_key='k',
       notebook_params={'p': 'own', 'day': '{{ ds }}'}, execution_timeout=timedelta(minutes=1),
-      new_cluster=CLUSTER)");
+      new_cluster=CLUSTER, trigger_rule='one_failed')");
     let notebook = json!({"notebook_path": "/n", "source": "WORKSPACE", "base_parameters": {"p": "group", "day": "?"}});
     assert_eq!(
         spec(&project)["tasks"],
-        json!([{"task_key": "a_b", "job_cluster_key": "k", "notebook_task": notebook, "timeout_seconds": 60, "libraries": [{"jar": "g"}]}])
+        json!([{"task_key": "a_b", "job_cluster_key": "k", "notebook_task": notebook, "timeout_seconds": 60,
+            "run_if": "AT_LEAST_ONE_FAILED", "libraries": [{"jar": "g"}]}])
     );
     assert_eq!(faults(&project), ["suspicious-spec:19"]);
 }
@@ -148,7 +149,10 @@ fn a_workflow_group_shares_its_settings_and_ignores_new_cluster() {
 fn what_airflow_refuses_or_we_cannot_follow_is_reported() {
     let cases = [
         ("run('a', json={'timeout_seconds': None})", "invalid-spec:13"),
-        ("DatabricksNotebookOperator(task_id='a', notebook_path='/n', source='WORKSPACE')", "invalid-spec:13"),
+        (
+            "DatabricksNotebookOperator(task_id='a', dag=DAG('d'), notebook_path='/n', source='WORKSPACE')",
+            "invalid-spec:13",
+        ),
         ("class Ours(DatabricksSubmitRunOperator): pass\nOurs(task_id='a', new_cluster={})", "not-analysed:14"),
         ("DatabricksSubmitRunOperator(task_id='a', json=task(lambda: {})())", "not-analysed:13"),
     ];
@@ -156,6 +160,9 @@ fn what_airflow_refuses_or_we_cannot_follow_is_reported() {
         assert_eq!(faults(&dag(code)), [expected], "{code}");
     }
     assert!(faults(&dag("run('a', json=None)")).is_empty());
+    let in_unseen_group = "with DAG('d'), their_group(): DatabricksTaskOperator(task_id='a', job_cluster_key='k', \
+        task_config={'notebook_task': NOTEBOOK})";
+    assert!(faults(&dag(in_unseen_group)).is_empty());
 }
 
 #[test]

@@ -151,7 +151,8 @@ fn with_importers(files: impl Iterator<Item = usize>, importers: &[Vec<usize>]) 
 mod tests {
     #[test]
     fn finds_imports_in_every_layout() {
-        let text = "import a.b as c, d\nif x: from . import e\nfrom f import (  # why, so\n  g as h,\n  i,\n)\n# we import j\n";
+        let text = "import a.b as c, d\nif x: from . import e\n\
+                    from f import (  # why, so\n  g as h,\n  i,\n)\n# we import j\n";
         assert_eq!(super::imports(text), ["a.b", "d", ".", ".e", "f", "f.g", "f.i"]);
     }
 }

@@ -24,6 +24,8 @@ pub struct State<'a> {
     decorators: Vec<Decorator<'a>>,
     /// The DAGs and groups whose `with` blocks are being run.
     entered: Vec<Handle>,
+    /// How many `with` blocks of objects that we do not know are being run.
+    entered_unknown: usize,
     /// How many steps have been read.
     concluded: usize,
 }
@@ -51,6 +53,8 @@ struct Step<'a> {
     members: Vec<usize>,
     upstream: Vec<usize>,
     fans_out: bool,
+    /// Whether it may be in a workflow task group that we did not see.
+    is_adrift: bool,
     span: Span,
 }
 
@@ -91,7 +95,8 @@ pub fn call<'a>(machine: &mut Machine<'a>, callee: &Value<'a>, call: &Call<'a>) 
             return Some(apply(machine, decorator, call));
         }
         Data::Class(class) if is_beyond_reading(&class.foreign_bases) => {
-            let message = "this is a subclass of a Databricks operator, which may change any part of the request, so it was not checked";
+            let message =
+                "a subclass of a Databricks operator may change any part of the request, so this was not checked";
             let note = Finding::note(rule::NOT_ANALYSED, span, message);
             machine.outcome.findings.push(note.help("build the operator in a function instead, which is followed"));
             return Some(add_step(machine, Role::Other, call.bind(&[]), span));
@@ -221,6 +226,10 @@ fn add_step<'a>(machine: &mut Machine<'a>, role: Role, mut arguments: Dict<'a>, 
     let is_group = matches!(role, Role::Group | Role::Workflow);
     let label = arguments.get(if is_group { "group_id" } else { "task_id" }).and_then(Value::as_str);
     let id = label.and_then(|label| Some(prefix(machine, group)? + label));
+    let group_is_unseen = group.map_or(arguments.given("task_group").is_some(), |group| {
+        state.steps[group].is_adrift || state.steps[group].role == Role::Other
+    });
+    let is_adrift = dag.is_none() || group_is_unseen || state.entered_unknown > 0;
     let inputs: Vec<Value<'a>> = arguments.values().cloned().collect();
     for (key, entry) in default_args.entries.iter().filter(|_| !is_group) {
         arguments.entries.entry(key.clone()).or_insert_with(|| entry.clone());
@@ -240,6 +249,7 @@ fn add_step<'a>(machine: &mut Machine<'a>, role: Role, mut arguments: Dict<'a>, 
         members: Vec::new(),
         upstream: Vec::new(),
         fans_out,
+        is_adrift,
         span,
     });
     group.into_iter().for_each(|group| steps[group].members.push(step));
@@ -296,12 +306,16 @@ impl Makes {
 }
 
 pub fn enter(machine: &mut Machine<'_>, manager: &Value<'_>) {
-    machine.libraries.airflow.entered.extend(manager.as_handle());
+    let state = &mut machine.libraries.airflow;
+    state.entered.extend(manager.as_handle());
+    state.entered_unknown += usize::from(manager.is_unknown());
 }
 
 pub fn exit(machine: &mut Machine<'_>, manager: &Value<'_>) {
+    let state = &mut machine.libraries.airflow;
+    state.entered_unknown -= usize::from(manager.is_unknown());
     if manager.as_handle().is_some() {
-        machine.libraries.airflow.entered.pop();
+        state.entered.pop();
     }
 }
 

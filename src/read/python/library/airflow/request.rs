@@ -3,7 +3,7 @@
 use ruff_python_ast::{Expr, PySourceType, Stmt};
 
 use super::{Role, Step};
-use crate::model::{Finding, Map, Node, Provenance, Unknown, Value as Content, rule};
+use crate::model::{Finding, Map, Node, Provenance, Unknown, Value as Content, rule, secret};
 use crate::read::python::eval::{Data, Dict, Machine, Value};
 use crate::read::python::modules;
 use crate::source::Span;
@@ -49,6 +49,17 @@ const CREATE_JOBS_FIELDS: &[&str] = &[
 
 const RETRY_FIELDS: &[&str] = &["max_retries", "min_retry_interval_millis", "retry_on_timeout"];
 
+/// The trigger rules that a workflow task group passes on, each with its `run_if`.
+const TRIGGER_RULES: &[(&str, &str)] = &[
+    ("all_failed", "ALL_FAILED"),
+    ("all_done", "ALL_DONE"),
+    ("always", "ALL_DONE"),
+    ("one_success", "AT_LEAST_ONE_SUCCESS"),
+    ("one_failed", "AT_LEAST_ONE_FAILED"),
+    ("none_failed", "NONE_FAILED"),
+    ("none_failed_min_one_success", "NONE_FAILED"),
+];
+
 const TEMPLATED: &str = "Airflow fills in this template when the task runs";
 
 pub struct Builder<'m, 'a> {
@@ -90,12 +101,14 @@ impl<'a> Builder<'_, 'a> {
     pub fn single_run(&mut self, step: &Step<'a>) -> Node {
         let arguments = self.arguments(step);
         let mut task = self.task(step, &["new_cluster", "existing_cluster_id"]);
-        let is_set = |field: &str| !task.field(field).is_absent();
-        if !is_set("new_cluster") && !is_set("existing_cluster_id") && !step.default_args.open {
-            self.refuse(
-                step.span,
-                "outside a workflow task group this operator needs `new_cluster` or `existing_cluster_id`",
-            );
+        if task.field("new_cluster").is_absent() && task.field("existing_cluster_id").is_absent() {
+            if !step.is_adrift && !step.default_args.open {
+                let message =
+                    "outside a workflow task group this operator needs `new_cluster` or `existing_cluster_id`";
+                self.refuse(step.span, message);
+            }
+            // Whatever it comes to run on, it is not serverless.
+            task.as_map_mut().into_iter().for_each(|fields| fields.open = true);
         }
         let name = task_key(step, &arguments);
         task.set("task_key", name.clone());
@@ -141,9 +154,10 @@ impl<'a> Builder<'_, 'a> {
             let earlier = members.iter().zip(&keys).filter(|(other, _)| step.upstream.contains(other));
             let depends_on: Vec<Node> =
                 earlier.map(|(_, key)| key.replaced(Map::from_iter([("task_key", key.clone())]))).collect();
-            if !depends_on.is_empty() {
+            if !depends_on.is_empty() && !task.has("depends_on") {
                 task.set("depends_on", Node::with(depends_on, step.span, Provenance::Computed));
             }
+            run_if(&self.arguments(&step)).into_iter().for_each(|condition| task.set("run_if", condition));
             self.add_group_settings(&mut task, &step, group);
             tasks.push(task);
             tasks.extend(step.fans_out.then(|| Node::unknown("any further tasks", step.span)));
@@ -287,7 +301,7 @@ impl<'a> Builder<'_, 'a> {
 
 /// `databricks_task_key`, or the task's own id in the letters that a key may have.
 fn task_key(step: &Step<'_>, arguments: &Dict<'_>) -> Node {
-    let given = arguments.given("databricks_task_key");
+    let given = arguments.given("databricks_task_key").filter(|key| key.as_str() != Some(""));
     let Some(value) = given.or_else(|| arguments.get("task_id")) else {
         return Node::unknown("the task's id", step.span);
     };
@@ -302,10 +316,18 @@ fn task_key(step: &Step<'_>, arguments: &Dict<'_>) -> Node {
     }
 }
 
+fn run_if(arguments: &Dict<'_>) -> Option<Node> {
+    let rule = arguments.given("trigger_rule")?;
+    let member = || Some(rule.path().split_once(".TriggerRule.")?.1);
+    let Some(name) = rule.as_str().or_else(member) else { return Some(Node::unknown("the trigger rule", rule.span())) };
+    let (_, condition) = TRIGGER_RULES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name))?;
+    Some(Node::with(*condition, rule.span(), Provenance::Computed))
+}
+
 fn hide_templates(node: &mut Node) {
     node.visit_mut(&mut |node| {
         if let Some(text) = node.as_str().filter(|text| text.contains("{{") || text.contains("{%")) {
-            let source = crate::model::secret::redact(text).into_owned();
+            let source = secret::redact(text).into_owned();
             let unknown = Unknown { source, hint: Some(TEMPLATED.to_owned()), lookup: None };
             *node = Node::with(unknown, node.span(), Provenance::Computed);
         }
