@@ -144,11 +144,7 @@ fn a_comment_silences_its_own_line_or_the_next() {
         ),
     ]);
     insta::assert_snapshot!(project.findings(&[]).join("\n"), @r"
-<<<<<<< Updated upstream
-    warning unused-exception c.yml:5 this comment silences no no-autotermination finding
-=======
     warning unused-exception c.yml:5 `no-autotermination` finds nothing here to silence
->>>>>>> Stashed changes
     warning no-autotermination c.yml:7 autotermination_minutes is 0, so the cluster never stops
     warning unused-exception c.yml:7 there is no rule `no-autoterminaton`; did you mean `no-autotermination`?
     ");

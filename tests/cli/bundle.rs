@@ -28,10 +28,7 @@ targets:
     insta::assert_snapshot!(findings(&[("databricks.yml", bundle)]), @r"
     error invalid-bundle databricks.yml:2 the include `/etc/x.yml` must be a relative path
     error invalid-bundle databricks.yml:9 `${var.shape}` is an object, which cannot stand inside text
-<<<<<<< Updated upstream
-=======
     error invalid-bundle databricks.yml:11 job `nothing` is empty
->>>>>>> Stashed changes
     error invalid-bundle databricks.yml:14 the mode must be `development` or `production`, not `prod`
     error invalid-bundle databricks.yml:15 cannot merge `timeout_seconds`: it is a number here and a reference before
     ");
