@@ -24,6 +24,7 @@ mod schema;
 mod source;
 mod syntax;
 mod text;
+mod whatif;
 
 use std::ffi::OsString;
 use std::process::ExitCode;

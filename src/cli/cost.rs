@@ -42,6 +42,7 @@ enum Format {
     Json,
     Markdown,
     Csv,
+    Html,
 }
 
 /// What is shown of a report.
@@ -70,6 +71,7 @@ pub fn run(args: &Args) -> Result<Outcome, Fatal> {
         Format::Markdown => document(&view, &costing, &report).to_markdown(),
         Format::Json => json(&view, &costing, &report),
         Format::Csv => csv(&view, &analysis, &report),
+        Format::Html => html(&view, &costing, &report),
     })?;
     let gaps = analysis.gaps();
     output::tell(&report::terminal::findings(&analysis.sources, &gaps));
@@ -109,6 +111,14 @@ fn csv(view: &View, analysis: &Analysis, report: &Report) -> String {
         View::Groups(key, groups) => draw::csv::groups(key, groups),
         View::Sweep(sweep) => draw::csv::sweep(sweep, &analysis.sources),
         View::Overview | View::Explanation => draw::csv::estimates(&report.estimates, &analysis.sources),
+    }
+}
+
+fn html(view: &View, costing: &Costing<&Analysis>, report: &Report) -> String {
+    match view {
+        View::Overview => report::html::report(costing, report),
+        View::Explanation => report::html::explain(costing, &report.estimates),
+        View::Groups(..) | View::Sweep(_) => report::html::document(costing, &document(view, costing, report)),
     }
 }
 

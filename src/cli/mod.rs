@@ -13,6 +13,7 @@ mod input;
 mod output;
 mod prices;
 mod resolve;
+mod whatif;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -45,6 +46,8 @@ enum Command {
     Cost(Box<cost::Args>),
     /// Show what a change costs, and the findings that it brings, against a git revision
     Diff(Box<diff::Args>),
+    /// Open a local page to try changes to a job, and see the cost and the policy respond
+    Whatif(Box<whatif::Args>),
     /// Show the price catalogue and its dates
     Prices(prices::Args),
     /// Show what was read: each resource as its tool would send it
@@ -95,6 +98,7 @@ fn dispatch(command: Command) -> Result<Outcome, Fatal> {
         Command::Diff(args) => diff::run(&args),
         Command::Explain(args) => explain::run(&args),
         Command::Cost(args) => cost::run(&args),
+        Command::Whatif(args) => whatif::run(&args),
         Command::Prices(args) => prices::run(&args),
         Command::Resolve(args) => resolve::run(&args),
     }

@@ -66,6 +66,12 @@ pub enum PoolStock {
     Warm,
 }
 
+impl fmt::Display for PoolStock {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(if *self == Self::Warm { "warm" } else { "empty" })
+    }
+}
+
 impl fmt::Display for Scaling {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(if *self == Self::Cores { "cores" } else { "nothing" })

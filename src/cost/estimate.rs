@@ -10,6 +10,7 @@ use super::alternatives::{Alternative, BreakEven, Change};
 use super::amount::{Cases, Cost};
 use super::bill::Figures;
 use super::billed::Billed;
+use super::comparison::Comparison;
 use super::notes::{Assumption, Notes, Unpriced};
 use super::rates::{Component, Uptime};
 use super::timeline::Timeline;
@@ -51,6 +52,8 @@ pub struct Estimate {
     pub timeline: Option<Timeline>,
     pub alternatives: Vec<Alternative>,
     pub break_even: BreakEven,
+    /// Filled in only for a resource that is looked at by itself.
+    pub comparison: Comparison,
     /// Where the history holds billed usage.
     pub billed: Option<Billed>,
     pub assumptions: Vec<Assumption>,
@@ -130,6 +133,7 @@ impl Estimate {
             timeline: None,
             alternatives: Vec::new(),
             break_even: BreakEven::default(),
+            comparison: Comparison::default(),
             billed: None,
             assumptions: distinct(notes.assumptions),
             unpriced: distinct(notes.unpriced),

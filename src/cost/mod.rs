@@ -81,6 +81,7 @@ pub use workflow::{Layout, WorkflowEstimate, WorkflowOption};
 use crate::analysis::Analysis;
 use crate::model::{Kind, Resource};
 use amount::Case;
+use calendar::Calendar;
 use input::{Clouds, Input};
 use notes::Notes;
 use plan::Plan;
@@ -110,8 +111,17 @@ pub struct WhatIf {
 
 impl<A: Deref<Target = Analysis> + Sync> Costing<A> {
     pub fn new(analysis: A, settings: Settings) -> Self {
+        Self::with_calendar(analysis, settings, Arc::default())
+    }
+
+    /// The same project under other settings. Schedules that were counted are not counted again.
+    pub fn repriced(&self, settings: Settings) -> Costing<&Analysis> {
+        Costing::with_calendar(&*self.analysis, settings, self.project.calendar.clone())
+    }
+
+    fn with_calendar(analysis: A, settings: Settings, calendar: Arc<Calendar>) -> Self {
         let clouds = Clouds::new(&analysis.inventory);
-        let project = Project::new(Input::new(&analysis, &settings, &clouds, &[]));
+        let project = Project::new(Input::new(&analysis, &settings, &clouds, &[]), calendar);
         let bills = project.hosts.keys().map(|host| (*host, OnceLock::new())).collect();
         Self { analysis, settings, clouds, project, bills }
     }
@@ -136,7 +146,8 @@ impl<A: Deref<Target = Analysis> + Sync> Costing<A> {
 
     /// The same for some resources of the inventory, with totals of those alone.
     pub fn report_on(&self, resources: &[&Resource]) -> Report {
-        Report::new(resources.iter().filter_map(|resource| self.estimate(resource)).collect(), Vec::new())
+        let estimates = resources.iter().filter_map(|resource| self.estimate(resource));
+        Report::new(estimates.map(|estimate| self.with_comparison(estimate)).collect(), Vec::new())
     }
 
     /// The figures and totals alone, which is several times quicker. For budgets and differences.

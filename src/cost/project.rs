@@ -35,7 +35,7 @@ pub(super) struct Project {
     pub depths: FxHashMap<usize, usize>,
     /// For each host and pool.
     pub users: FxHashMap<usize, Users>,
-    pub calendar: Calendar,
+    pub calendar: Arc<Calendar>,
 }
 
 /// An all-purpose cluster or a warehouse.
@@ -56,7 +56,7 @@ pub(super) struct Users {
 }
 
 impl Project {
-    pub fn new(input: Input) -> Self {
+    pub fn new(input: Input, calendar: Arc<Calendar>) -> Self {
         let of_kinds = |kinds: &'static [Kind]| {
             input.inventory.resources().par_iter().enumerate().filter(|(_, resource)| kinds.contains(&resource.kind))
         };
@@ -66,6 +66,7 @@ impl Project {
             hosts: of_kinds(&[Kind::Cluster, Kind::Warehouse]).map(|(id, _)| (id, Host::read(input, id))).collect(),
             pools: of_kinds(&[Kind::Pool]).map(|(id, pool)| (id, Arc::new(Pool::read(input, pool)))).collect(),
             depths: depths(&plans),
+            calendar,
             ..Self::default()
         };
         plans.iter_mut().for_each(|(id, plan)| project.cut_circles(*id, plan));

@@ -4,7 +4,6 @@ use std::ops::Deref;
 
 use rust_decimal::Decimal;
 
-use super::comparison::Comparison;
 use super::estimate::Estimate;
 use super::input::Input;
 use super::machine::{Availability, cloud_of_spec};
@@ -28,7 +27,6 @@ pub struct Study {
     pub estimate: Estimate,
     /// In the sum of all totals. A change of prices is counted only for the resource and what it runs on.
     pub change_per_month: Option<Decimal>,
-    pub comparison: Comparison,
 }
 
 /// What a resource's figures rest on under some settings.
@@ -38,7 +36,6 @@ pub struct Levers<'a> {
     pub durations: Vec<(Option<String>, Seconds)>,
     pub market: Market,
     pub idle: Seconds,
-    pub utilization: Share,
     pub scales_with_cores: bool,
     pub photon_speedup: Option<Amount>,
     pub dbus_per_hour: Option<Amount>,
@@ -59,6 +56,7 @@ pub struct ClusterLever<'a> {
     /// The workers' type, which may be their pool's.
     pub node_type: Option<String>,
     pub photon: bool,
+    pub utilization: Share,
     pub availability: Option<Availability>,
 }
 
@@ -75,14 +73,16 @@ impl<A: Deref<Target = Analysis> + Sync> Costing<A> {
     pub fn study(&self, position: usize, settings: &Settings) -> Option<Study> {
         let resource = self.analysis.inventory.resources().get(position)?;
         let after = self.changed_world(position, &[], settings);
-        let estimate = after.compare(after.estimate(position, resource)?, resource);
+        let mut estimate = after.compare(after.estimate(position, resource)?, resource);
+        estimate.comparison = after.comparison(&estimate, resource);
         let change_per_month = self.change_from_written(&after, &estimate);
-        Some(Study { comparison: after.comparison(&estimate, resource), change_per_month, estimate })
+        Some(Study { change_per_month, estimate })
     }
 
-    /// The comparison for an estimate that this costing made.
-    pub fn comparison(&self, estimate: &Estimate) -> Comparison {
-        self.world().comparison(estimate, &self.analysis.inventory.resources()[estimate.position])
+    /// For an estimate that this costing made.
+    pub fn with_comparison(&self, estimate: Estimate) -> Estimate {
+        let resource = &self.analysis.inventory.resources()[estimate.position];
+        Estimate { comparison: self.world().comparison(&estimate, resource), ..estimate }
     }
 
     fn change_from_written(&self, after: &World, estimate: &Estimate) -> Option<Decimal> {
@@ -112,7 +112,6 @@ impl<A: Deref<Target = Analysis> + Sync> Costing<A> {
             clusters,
             durations: durations.collect(),
             idle: scope.idle().value,
-            utilization: Share(utilization(&scope, &mut Notes::default())),
             scales_with_cores: speed::scaling(&scope).is_some(),
             photon_speedup: scope.get(|table| table.photon_speedup).map(|speedup| speedup.value),
             dbus_per_hour: scope.get_keyed(|table| table.dbus_per_hour).map(|rate| rate.value),
@@ -189,7 +188,20 @@ impl<'a> ClusterLever<'a> {
                 (running, market, node_type, photon)
             }
         };
+        let utilization = Share(utilization(&scope, notes));
         let availability = Availability::of_cluster(&running, market.cloud, notes).ok();
-        Self { owner, role, selector, span, written: spec.clone(), running, market, node_type, photon, availability }
+        Self {
+            owner,
+            role,
+            selector,
+            span,
+            written: spec.clone(),
+            running,
+            market,
+            node_type,
+            photon,
+            utilization,
+            availability,
+        }
     }
 }

@@ -22,6 +22,7 @@ pub fn explain(estimates: &[Estimate], sources: &Sources) -> Document {
         document.section("A month", month(estimate));
         compare::billed(&mut document, &[estimate]);
         alternatives(&mut document, estimate);
+        side_by_side(&mut document, estimate);
         document.section("Break-even", break_even(estimate));
         document.section("Unpriced", notes::unpriced(&[estimate]));
         if !estimate.assumptions.is_empty() {
@@ -154,6 +155,18 @@ fn alternatives(document: &mut Document, estimate: &Estimate) {
     if !rows.is_empty() {
         document.push(Block::Heading("Alternatives".into()));
         document.table(["", "Per run", "Per month", "Change in totals"], 1, rows);
+    }
+}
+
+fn side_by_side(document: &mut Document, estimate: &Estimate) {
+    let amount = |cost: Option<Cost>| cost.map(|cost| at_least(cost, estimate.is_complete())).unwrap_or_default();
+    let options = &estimate.comparison.options;
+    if options.len() > 1 {
+        let rows = options
+            .iter()
+            .map(|other| [words::choice(other.choice).into(), amount(other.per_run), amount(other.per_month)]);
+        document.push(Block::Heading("On other compute".into()));
+        document.table(["", "Per run", "Per month"], 1, rows);
     }
 }
 

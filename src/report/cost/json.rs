@@ -5,8 +5,8 @@ use rust_decimal::Decimal;
 use serde_json::{Map, Value as Json, json};
 
 use crate::cost::{
-    Basis, Billed, BilledDbus, Component, Cost, Estimate, Figures, Group, Measured, Pace, Report, Sweep, Tag, Total,
-    WorkflowEstimate, round,
+    Basis, Billed, BilledDbus, Comparison, Component, Cost, Estimate, Figures, Group, Measured, Pace, Priced, Report,
+    Sweep, Tag, Total, WorkflowEstimate, round,
 };
 use crate::model::{Inventory, Kind};
 use crate::source::Sources;
@@ -55,6 +55,9 @@ pub fn estimate(estimate: &Estimate, sources: &Sources) -> Json {
         "all_purpose_runs_per_day": estimate.break_even.all_purpose_runs_per_day,
     });
     entry["billed"] = estimate.billed.map(billed).into();
+    if !estimate.comparison.options.is_empty() {
+        entry["comparison"] = comparison(&estimate.comparison);
+    }
     entry["assumptions"] = json!(estimate.assumptions);
     entry["unpriced"] = json!(estimate.unpriced);
     entry
@@ -92,6 +95,19 @@ fn options<'a>(options: impl Iterator<Item = (&'a str, &'a Figures, Option<Decim
         (name.to_owned(), entry)
     };
     options.map(option).collect::<Map<_, _>>().into()
+}
+
+fn comparison(comparison: &Comparison) -> Json {
+    let option = |option: &Priced| {
+        let curve = comparison.runs_a_day.iter().zip(&option.curve);
+        let curve = curve.map(|(runs, total)| json!({"runs_per_day": runs, "total": decimal(*total)}));
+        let entry = json!({
+            "current": option.is_current, "per_run": cost(option.per_run), "per_month": cost(option.per_month),
+            "change_per_month": decimal(option.change_per_month), "curve": curve.collect::<Json>(),
+        });
+        (option.choice.name(), entry)
+    };
+    comparison.options.iter().map(option).collect()
 }
 
 fn component(line: &Component) -> Json {

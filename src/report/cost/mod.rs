@@ -18,4 +18,4 @@ pub mod words;
 pub use diff::Diff;
 pub use document::Document;
 pub use explain::explain;
-pub use overview::overview;
+pub use overview::{overview, workflows_and_history};

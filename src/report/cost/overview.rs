@@ -47,6 +47,15 @@ pub fn overview(report: &Report, settings: &Settings) -> Document {
     document
 }
 
+/// The parts of the overview that the HTML report has no chart for.
+pub fn workflows_and_history(report: &Report, settings: &Settings) -> Document {
+    let (mut document, estimates) = (Document::default(), Vec::from_iter(&report.estimates));
+    report.workflows.iter().for_each(|workflow| compare_workflow(&mut document, workflow));
+    compare::billed(&mut document, &estimates);
+    document.section("History", compare::history(&settings.measured, &estimates));
+    document
+}
+
 /// What every report ends with: what the figures leave out, and what they assume.
 pub(super) fn footing(document: &mut Document, estimates: &[&Estimate], settings: &Settings) {
     document.section("Unpriced", notes::unpriced(estimates));

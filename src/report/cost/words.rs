@@ -2,7 +2,7 @@
 
 use rust_decimal::Decimal;
 
-use crate::cost::{Change, Cost, Estimate, Layout, Tag, Unpriced, round};
+use crate::cost::{Change, Choice, Cost, Estimate, Layout, Tag, Unpriced, round};
 use crate::model::Kind;
 
 /// "$57.79", and from a thousand on "$2,482".
@@ -84,6 +84,16 @@ pub fn change(change: Change) -> &'static str {
         Change::SharedJobCluster => "let its tasks share a job cluster",
         Change::AutoTermination => "terminate the all-purpose cluster sooner when it is idle",
         Change::Unpaused => "unpause it",
+    }
+}
+
+pub fn choice(choice: Choice) -> &'static str {
+    match choice {
+        Choice::Current => "As it is",
+        Choice::JobCluster => "Job cluster",
+        Choice::AllPurpose => "All-purpose",
+        Choice::Pool { .. } => "Pool",
+        Choice::Serverless { .. } => "Serverless",
     }
 }
 

@@ -1,0 +1,191 @@
+//! One resource: its figures, and the three charts.
+
+use askama::Template;
+use rust_decimal::Decimal;
+
+use super::bars::{self, Stack};
+use super::curve::Curve;
+use super::figure::{Figure, range};
+use super::timeline::Gantt;
+use super::{Prose, place};
+use crate::analysis::Analysis;
+use crate::config::quantity::Seconds;
+use crate::config::usage::PoolStock;
+use crate::cost::{Axis, Change, Choice, Comparison, Cost, Estimate, Pace, Priced, round};
+use crate::report::cost::{explain, notes, words};
+use crate::source::Sources;
+
+/// What it is, and what it costs.
+#[derive(Template)]
+#[template(path = "headline.html", config = "src/report/html/askama.toml")]
+pub struct Headline {
+    pub name: String,
+    pub about: String,
+    pub tiles: Vec<Tile>,
+}
+
+pub struct Tile {
+    /// What `--format json` calls the figure.
+    pub key: &'static str,
+    pub label: &'static str,
+    pub figure: Figure,
+    pub note: String,
+    pub tone: &'static str,
+}
+
+#[derive(Template)]
+#[template(path = "detail.html", config = "src/report/html/askama.toml")]
+pub struct Detail {
+    unpriced: Vec<String>,
+    /// "a month" or "a run".
+    basis: &'static str,
+    bars: Vec<Bar>,
+    /// Where serverless has no bar: the use below which it is cheaper.
+    serverless: Option<String>,
+    photon: Option<String>,
+    curve: Option<Curve>,
+    gantt: Option<Gantt>,
+    /// Placed between the bars and the other charts. A rendered template.
+    pub inset: String,
+    arithmetic: Prose,
+}
+
+struct Bar {
+    key: &'static str,
+    name: &'static str,
+    is_current: bool,
+    note: String,
+    stack: Stack,
+    parts: Vec<(&'static str, &'static str, Figure)>,
+    total: Figure,
+    /// In the whole bill, and whether it is a saving.
+    change: Option<(Figure, bool)>,
+}
+
+impl askama::filters::HtmlSafe for Headline {}
+impl askama::filters::HtmlSafe for Detail {}
+
+impl Headline {
+    pub fn new(estimate: &Estimate, analysis: &Analysis) -> Self {
+        let name = analysis.inventory.resources()[estimate.position].name().filter(|name| *name != estimate.key);
+        let about = [
+            name.map_or_else(|| estimate.kind.to_string(), |name| format!("{} “{name}”", estimate.kind)),
+            words::deployment(&estimate.project, estimate.target.as_deref()),
+            place(&analysis.sources, estimate.span),
+        ];
+        let about: Vec<String> = about.into_iter().filter(|part| !part.is_empty()).collect();
+        Self { name: estimate.key.clone(), about: about.join(" · "), tiles: tiles(estimate) }
+    }
+}
+
+fn tiles(estimate: &Estimate) -> Vec<Tile> {
+    let figures = &estimate.figures;
+    let tile = |key, label, figure, note| Tile { key, label, figure, note, tone: "" };
+    let total = |cost: Option<Cost>| {
+        cost.map_or_else(|| Figure::none("unknown"), |cost| Figure::total(cost, estimate.is_complete()))
+    };
+    let spread = figures.per_month.map(|cost| range(&cost)).filter(|range| !range.is_empty());
+    let month_note = match (estimate.pace, &estimate.no_month) {
+        (Pace::Paused, _) => "it is paused".into(),
+        (_, Some(why)) => why.reason.clone(),
+        _ => spread.map(|range| format!("range {range}")).unwrap_or_default(),
+    };
+    let mut tiles = vec![tile("per_month", "Per month", total(figures.per_month), month_note)];
+    if let Some(minutes) = figures.run_minutes {
+        let seconds = estimate.timeline.as_ref().map(|timeline| Seconds(timeline.seconds).to_string());
+        let length = seconds.unwrap_or_else(|| format!("{} minutes", words::number(minutes)));
+        let runs = figures.runs_per_month.map(|runs| format!(", {} a month", words::number(runs)));
+        tiles.push(tile("per_run", "Per run", total(figures.per_run), length + &runs.unwrap_or_default()));
+    } else if estimate.per_hour.is_some() {
+        let hours = estimate.hours_per_month.map(|hours| format!("up {} hours a month", words::number(hours)));
+        tiles.push(tile("per_hour", "Per hour", total(estimate.per_hour), hours.unwrap_or_default()));
+    }
+    tiles
+}
+
+impl Detail {
+    pub fn new(estimate: &Estimate, sources: &Sources) -> Self {
+        let Estimate { figures, comparison, .. } = estimate;
+        let is_monthly = figures.per_run.is_none() || figures.per_month.is_some_and(|cost| !cost.total.is_zero());
+        let has_serverless = comparison.options.iter().any(|option| matches!(option.choice, Choice::Serverless { .. }));
+        let photon = estimate.break_even.photon_speedup.map(|times| {
+            format!("Photon pays for itself if it makes the work over {} times as fast.", round(times, 2))
+        });
+        Self {
+            unpriced: notes::unpriced(&[estimate]),
+            basis: if is_monthly { "a month" } else { "a run" },
+            bars: bars(estimate, comparison, is_monthly),
+            serverless: serverless_break_even(estimate, comparison).filter(|_| !has_serverless),
+            photon,
+            curve: Curve::new(estimate, comparison),
+            gantt: estimate.timeline.as_ref().and_then(Gantt::new),
+            inset: String::new(),
+            arithmetic: Prose::of(&explain(std::slice::from_ref(estimate), sources)),
+        }
+    }
+}
+
+fn bars(estimate: &Estimate, comparison: &Comparison, is_monthly: bool) -> Vec<Bar> {
+    let figures = &estimate.figures;
+    let alone = [Priced {
+        choice: Choice::Current,
+        is_current: true,
+        per_run: figures.per_run,
+        per_month: figures.per_month,
+        change_per_month: None,
+        curve: Vec::new(),
+    }];
+    let options = if comparison.options.is_empty() { &alone[..] } else { &comparison.options };
+    let cost = |option: &Priced| if is_monthly { option.per_month } else { option.per_run };
+    let axis = Axis::tight(options.iter().filter_map(cost).map(|cost| cost.total));
+    let bar = |option: &Priced| {
+        let cost = cost(option)?;
+        let change = option.change_per_month.filter(|_| is_monthly && !option.is_current);
+        Some(Bar {
+            key: option.choice.name(),
+            name: words::choice(option.choice),
+            is_current: option.is_current && option.choice != Choice::Current,
+            note: premise(estimate, comparison, option),
+            stack: Stack::new(&cost, &axis),
+            parts: bars::parts(&cost),
+            total: Figure::total(cost, estimate.is_complete()),
+            change: change.map(|change| (Figure::change(change), round(change, 2) < Decimal::ZERO)),
+        })
+    };
+    options.iter().filter_map(bar).collect()
+}
+
+/// What a bar rests on.
+fn premise(estimate: &Estimate, comparison: &Comparison, option: &Priced) -> String {
+    let rests_on = |change| estimate.alternative(change).map(notes::premises).unwrap_or_default();
+    let idle = estimate.assumptions.iter().find(|assumption| assumption.name == "idle");
+    match option.choice {
+        Choice::AllPurpose if option.is_current => {
+            let shared = estimate.shares.iter().filter(|(_, share)| *share < Decimal::ONE);
+            let share = |(host, share): &(String, Decimal)| {
+                format!("{}% of {host}", words::number(share * Decimal::ONE_HUNDRED))
+            };
+            shared.map(share).collect::<Vec<_>>().join(", ")
+        }
+        Choice::Current => String::new(),
+        Choice::JobCluster => format!("starts for each run{}", rests_on(Change::JobCluster)),
+        Choice::AllPurpose => {
+            let stops = idle.map(|idle| format!("stops after {} idle", idle.value));
+            stops.unwrap_or_default() + &rests_on(Change::AllPurpose)
+        }
+        Choice::Pool { stock: PoolStock::Warm, .. } => "its own, with VMs always ready".into(),
+        Choice::Pool { timeout, .. } => format!("its own, keeping VMs for {timeout} after a run"),
+        Choice::Serverless { dbus_per_hour } => {
+            let even =
+                comparison.serverless_dbus_per_hour.map(|rate| format!("; breaks even at {}", words::number(rate)));
+            format!("if each task uses {dbus_per_hour} DBUs an hour and is no slower{}", even.unwrap_or_default())
+        }
+    }
+}
+
+fn serverless_break_even(estimate: &Estimate, comparison: &Comparison) -> Option<String> {
+    let dbus = words::number(estimate.break_even.serverless_dbus_per_run?);
+    let hourly =
+        comparison.serverless_dbus_per_hour.map(|rate| format!(", or {} an hour for each task", words::number(rate)));
+    Some(format!("Cheaper if a run uses under {dbus} DBUs{}.", hourly.unwrap_or_default()))
+}

@@ -1,0 +1,53 @@
+//! A number as people read it, carrying the value that `--format json` gives.
+
+use askama::Template;
+use rust_decimal::Decimal;
+
+use crate::cost::{Cost, round};
+use crate::report::cost::words;
+
+#[derive(Template, Clone)]
+#[template(
+    ext = "html",
+    source = r#"{% if let Some(value) = value %}<data value="{{ value }}">{{ text }}</data>
+        {%- else %}<span class="unknown">{{ text }}</span>{% endif %}"#
+)]
+pub struct Figure {
+    value: Option<Decimal>,
+    text: String,
+}
+
+impl askama::filters::HtmlSafe for Figure {}
+
+impl Figure {
+    pub fn new(value: Decimal, text: String) -> Self {
+        Self { value: Some(round(value, 4)), text }
+    }
+
+    /// Words in place of a number.
+    pub fn none(text: &str) -> Self {
+        Self { value: None, text: text.into() }
+    }
+
+    pub fn dollars(amount: Decimal) -> Self {
+        Self::new(amount, words::dollars(amount))
+    }
+
+    pub fn change(amount: Decimal) -> Self {
+        Self::new(amount, words::signed_dollars(amount).replace('-', "−"))
+    }
+
+    pub fn number(value: Decimal) -> Self {
+        Self::new(value, words::number(value))
+    }
+
+    /// A bill's total, marked as a lower bound if part of it is unpriced.
+    pub fn total(cost: Cost, is_complete: bool) -> Self {
+        Self::new(cost.total, format!("{}{}", if is_complete { "" } else { "≥ " }, words::dollars(cost.total)))
+    }
+}
+
+/// "$43–125", or nothing where the cases agree.
+pub(super) fn range(cost: &Cost) -> String {
+    words::range(cost).replace('-', "–")
+}

@@ -1,0 +1,135 @@
+//! Estimates as HTML: the file that `cost` writes, and the parts that the what-if page is made of.
+//!
+//! Each part is a template that escapes its text. Charts are inline SVG placed in percentages, so they need no script
+//! and their labels keep their size on any screen.
+
+mod bars;
+mod curve;
+mod detail;
+mod figure;
+mod overview;
+mod prose;
+mod ranking;
+mod timeline;
+
+use std::ops::Deref;
+
+use askama::Template;
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+pub use detail::{Detail, Headline, Tile};
+pub use figure::Figure;
+pub use overview::Overview;
+pub use prose::Prose;
+pub use ranking::{Link, Order, Ranking};
+
+use super::cost::{Document, workflows_and_history};
+use crate::analysis::Analysis;
+use crate::cost::{Costing, Estimate, Report, Settings};
+use crate::source::Sources;
+
+pub const STYLE: &str = include_str!("style.css");
+/// Charts for a thousand jobs would make a file too large to mail.
+const MOST_DETAILS: usize = 40;
+
+/// One file that loads nothing.
+#[derive(Template)]
+#[template(path = "file.html", config = "src/report/html/askama.toml")]
+pub struct File {
+    pub title: String,
+    pub subtitle: String,
+    /// Rendered templates.
+    pub sections: Vec<String>,
+}
+
+#[derive(Template)]
+#[template(path = "chapter.html", config = "src/report/html/askama.toml")]
+struct Chapter {
+    anchor: String,
+    headline: Headline,
+    detail: Detail,
+}
+
+impl File {
+    const SCRIPT: &str = include_str!("tables.js");
+}
+
+/// The overview, then the dearest resources one by one.
+pub fn report<A: Deref<Target = Analysis> + Sync>(costing: &Costing<A>, report: &Report) -> String {
+    let mut detailed: Vec<&Estimate> = report.estimates.iter().collect();
+    Order::Cost.sort(&mut detailed);
+    detailed.truncate(MOST_DETAILS);
+    let anchored: FxHashSet<usize> = detailed.iter().map(|estimate| estimate.position).collect();
+    let link = |estimate: &Estimate| anchored.contains(&estimate.position).then(|| format!("#{}", anchor(estimate)));
+    let mut overview = Overview::new(report, &link, Ranking::whole(report, &link));
+    overview.more = Prose::of(&workflows_and_history(report, costing.settings()));
+    overview.gaps = gaps(costing.analysis());
+    let mut sections = vec![overview.to_string()];
+    if detailed.len() < report.estimates.len() {
+        sections.push(format!(
+            "<p class=\"aside\">The {MOST_DETAILS} dearest follow. <code>--explain NAME</code> charts any other.</p>"
+        ));
+    }
+    sections.par_extend(
+        detailed
+            .par_iter()
+            .map(|estimate| chapter(costing.analysis(), &costing.with_comparison(Estimate::clone(estimate)))),
+    );
+    file(costing, sections)
+}
+
+/// Only these resources, one by one.
+pub fn explain<A: Deref<Target = Analysis> + Sync>(costing: &Costing<A>, estimates: &[Estimate]) -> String {
+    file(costing, estimates.iter().map(|estimate| chapter(costing.analysis(), estimate)).collect())
+}
+
+/// A report that has no charts.
+pub fn document<A: Deref<Target = Analysis> + Sync>(costing: &Costing<A>, document: &Document) -> String {
+    file(costing, vec![format!("<section class=\"card\">{}</section>", Prose::of(document))])
+}
+
+fn file<A: Deref<Target = Analysis> + Sync>(costing: &Costing<A>, sections: Vec<String>) -> String {
+    let title = format!("Databricks costs: {}", project_name(costing.analysis()));
+    File { title, subtitle: small_print(costing.settings()), sections }.to_string() + "\n"
+}
+
+fn chapter(analysis: &Analysis, estimate: &Estimate) -> String {
+    let detail = Detail::new(estimate, &analysis.sources);
+    Chapter { anchor: anchor(estimate), headline: Headline::new(estimate, analysis), detail }.to_string()
+}
+
+fn anchor(estimate: &Estimate) -> String {
+    format!("resource-{}", estimate.position)
+}
+
+/// The name of the folder that was read.
+pub fn project_name(analysis: &Analysis) -> String {
+    let folder = match &analysis.settings.paths[..] {
+        [only] if analysis.sources.is_folder(only) => only,
+        _ => &analysis.settings.root,
+    };
+    folder.file_name().unwrap_or(folder.as_os_str()).to_string_lossy().into_owned()
+}
+
+pub fn small_print(settings: &Settings) -> String {
+    format!(
+        "Estimated on {} from prices and stated assumptions. US dollars, without disks, network or tax. \
+         A month is a twelfth of {}.",
+        settings.as_of,
+        settings.as_of.year()
+    )
+}
+
+/// What could not be read, and so is in no figure.
+pub fn gaps(analysis: &Analysis) -> Vec<String> {
+    let gaps = analysis.gaps();
+    let lines = gaps.iter().map(|gap| format!("{}: {}", place(&analysis.sources, gap.span), gap.message));
+    lines.collect::<indexmap::IndexSet<String>>().into_iter().collect()
+}
+
+/// "resources/etl.yml:3".
+pub fn place(sources: &Sources, span: crate::source::Span) -> String {
+    let at = sources.locate(span);
+    format!("{}:{}", at.file, at.line)
+}

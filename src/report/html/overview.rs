@@ -1,0 +1,101 @@
+//! A project at a glance: totals, savings, the ranking, and what is unpriced.
+
+use askama::Template;
+use rustc_hash::FxHashMap;
+
+use super::Prose;
+use super::bars::{self, Stack};
+use super::figure::{Figure, range};
+use super::ranking::{Link, Ranking};
+use crate::cost::{Axis, Estimate, Report, Total};
+use crate::report::cost::{notes, words};
+use crate::text;
+
+const MOST_SAVINGS: usize = 6;
+
+#[derive(Template)]
+#[template(path = "overview.html", config = "src/report/html/askama.toml")]
+pub struct Overview {
+    totals: Vec<Card>,
+    savings: Vec<Saving>,
+    other_savings: usize,
+    ranking: Ranking,
+    unpriced: Vec<String>,
+    assumptions: Vec<String>,
+    /// What could not be read.
+    pub gaps: Vec<String>,
+    pub more: Prose,
+}
+
+impl askama::filters::HtmlSafe for Overview {}
+
+struct Card {
+    name: String,
+    per_month: Figure,
+    note: String,
+    stack: Option<Stack>,
+    parts: Vec<(&'static str, &'static str, Figure)>,
+}
+
+struct Saving {
+    amount: Figure,
+    subject: String,
+    link: Option<String>,
+    action: String,
+}
+
+impl Overview {
+    pub fn new(report: &Report, link: Link, ranking: Ranking) -> Self {
+        let estimates: Vec<&Estimate> = report.estimates.iter().collect();
+        let best = notes::best_savings(&estimates);
+        let savings = best.iter().take(MOST_SAVINGS).map(|(estimate, (other, saving))| Saving {
+            amount: Figure::dollars(*saving),
+            subject: notes::label(estimate),
+            link: link(estimate),
+            action: notes::action(estimate, other) + &notes::premises(other),
+        });
+        Self {
+            totals: cards(report),
+            savings: savings.collect(),
+            other_savings: best.len().saturating_sub(MOST_SAVINGS),
+            ranking,
+            unpriced: notes::unpriced(&estimates),
+            assumptions: notes::assumptions(&estimates),
+            gaps: Vec::new(),
+            more: Prose::default(),
+        }
+    }
+}
+
+/// The dearest first.
+fn cards(report: &Report) -> Vec<Card> {
+    let mut gaps = FxHashMap::<_, usize>::default();
+    for estimate in report.estimates.iter().filter(|own| !own.is_complete() || own.in_total.is_none()) {
+        *gaps.entry((&estimate.project, &estimate.target)).or_default() += 1;
+    }
+    let mut totals: Vec<&Total> = report.totals.iter().collect();
+    totals.sort_by_key(|total| std::cmp::Reverse(total.per_month.map(|cost| cost.total)));
+    let card = |total: &Total| {
+        let name = words::deployment(&total.project, total.target.as_deref());
+        let spread = total.per_month.map(|cost| range(&cost)).filter(|range| !range.is_empty());
+        let gaps = gaps.get(&(&total.project, &total.target));
+        let notes = [
+            spread.map(|range| format!("range {range}")),
+            gaps.map(|gaps| format!("{} not fully priced", text::count(*gaps, "resource"))),
+        ];
+        Card {
+            name: match (name.is_empty(), report.totals.len()) {
+                (true, 1) => "Total".into(),
+                (true, _) => "the current folder".into(),
+                _ => name,
+            },
+            per_month: total
+                .per_month
+                .map_or_else(|| Figure::none("unknown"), |cost| Figure::total(cost, total.complete)),
+            note: notes.into_iter().flatten().collect::<Vec<_>>().join(" · "),
+            stack: total.per_month.map(|cost| Stack::new(&cost, &Axis::tight([cost.total]))),
+            parts: total.per_month.iter().flat_map(bars::parts).collect(),
+        }
+    };
+    totals.into_iter().map(card).collect()
+}

@@ -1,0 +1,147 @@
+//! The project as it was last read, or a blank job where there is none.
+
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use serde_json::json;
+
+use super::Command;
+use super::scenario::Scenario;
+use crate::analysis::Analysis;
+use crate::config::Options;
+use crate::cost::{Costing, Report, Settings};
+use crate::error::Fatal;
+use crate::model::Kind;
+use crate::pricing::Cloud;
+use crate::report::html;
+use crate::source::{Overlay, Sources, Tree, paths};
+
+type Pricing = dyn Fn(&Analysis) -> Result<Settings, Fatal> + Send + Sync;
+
+/// What the command line said, kept so that the files can be read again.
+pub struct Launch {
+    pub tree: Arc<dyn Tree>,
+    pub cwd: PathBuf,
+    pub options: Options,
+    pub settings: Box<Pricing>,
+    /// The flags that `cost` shares, as they were typed.
+    pub command: Command,
+}
+
+pub struct Session {
+    launch: Launch,
+    pub(super) project: Result<Project, Fatal>,
+}
+
+pub(super) struct Project {
+    pub costing: Costing<Arc<Analysis>>,
+    /// Gives the figures before any change.
+    pub command: Command,
+    pub blank: Option<Blank>,
+    /// What could not be read.
+    pub gaps: Vec<String>,
+    report: OnceLock<Arc<Report>>,
+    /// The last report at other prices, by the command that gives it.
+    repriced: Option<(String, Arc<Report>)>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Blank {
+    pub cloud: Cloud,
+    /// Neither a flag nor the config names the cloud.
+    pub is_free: bool,
+}
+
+impl Session {
+    /// Fails where `cost` would. Once it has started, a failure to read is shown on the page instead.
+    pub fn start(launch: Launch) -> Result<Self, Fatal> {
+        let project = Ok(launch.read(None)?);
+        Ok(Self { launch, project })
+    }
+
+    /// `cloud` is that of a blank job.
+    pub(super) fn read_again(&mut self, cloud: Option<Cloud>) {
+        self.project = self.launch.read(cloud);
+    }
+
+    /// Reads again only if a blank job is wanted on another cloud.
+    pub(super) fn follow(&mut self, cloud: Option<Cloud>) {
+        let blank = self.project.as_ref().ok().and_then(|project| project.blank);
+        if blank.is_some_and(|blank| blank.is_free && blank.cloud != cloud.unwrap_or(Cloud::Aws)) {
+            self.read_again(cloud);
+        }
+    }
+}
+
+impl Launch {
+    fn read(&self, cloud: Option<Cloud>) -> Result<Project, Fatal> {
+        let analysis = Analysis::new(Sources::new(self.tree.clone(), self.cwd.clone()), &self.options)?;
+        let gaps = html::gaps(&analysis);
+        let has_work = analysis.inventory.selected().any(|resource| resource.kind != Kind::Policy);
+        if has_work || analysis.has_unreadable_input() {
+            return self.price(analysis, self.command.clone(), None, gaps);
+        }
+        let settings = &analysis.settings;
+        let named = settings.cloud.or(settings.config.usage.cloud).or_else(|| {
+            let market = (self.settings)(&analysis).ok()?.general_market(None);
+            (market.cloud != Cloud::Aws).then_some(market.cloud)
+        });
+        let blank = Blank { cloud: named.or(cloud).unwrap_or(Cloud::Aws), is_free: named.is_none() };
+        let spec = blank_job(blank.cloud);
+        let files = [(self.cwd.join(paths::STDIN), spec.clone().into_bytes())].into();
+        let sources = Sources::new(Arc::new(Overlay { base: self.tree.clone(), files }), self.cwd.clone());
+        let analysis = Analysis::new(sources, &Options { paths: vec![paths::STDIN.into()], ..self.options.clone() })?;
+        let command = Command { paths: vec!["-".into()], input: Some(spec), ..self.command.clone() };
+        self.price(analysis, command, Some(blank), gaps)
+    }
+
+    fn price(
+        &self,
+        analysis: Analysis,
+        mut command: Command,
+        blank: Option<Blank>,
+        gaps: Vec<String>,
+    ) -> Result<Project, Fatal> {
+        let settings = (self.settings)(&analysis)?;
+        command.replace("as-of", settings.as_of);
+        let costing = Costing::new(Arc::new(analysis), settings);
+        Ok(Project { costing, command, blank, gaps, report: OnceLock::new(), repriced: None })
+    }
+}
+
+impl Project {
+    pub fn scenario(&self) -> Scenario {
+        Scenario::new(self.costing.settings(), &self.command)
+    }
+
+    pub fn report(&self) -> Arc<Report> {
+        self.report.get_or_init(|| Arc::new(self.costing.report())).clone()
+    }
+
+    /// For a scenario that changes only prices.
+    pub fn report_under(&mut self, scenario: &Scenario) -> Arc<Report> {
+        let command = scenario.command.to_string();
+        if command == self.command.to_string() {
+            return self.report();
+        }
+        let last = self.repriced.take().filter(|(last, _)| *last == command).map(|(_, report)| report);
+        let report = last.unwrap_or_else(|| Arc::new(self.costing.repriced(scenario.settings.clone()).report()));
+        self.repriced = Some((command, report.clone()));
+        report
+    }
+}
+
+fn blank_job(cloud: Cloud) -> String {
+    let node_type = match cloud {
+        Cloud::Aws => "m5d.xlarge",
+        Cloud::Azure => "Standard_D4ds_v5",
+        Cloud::Gcp => "n2-standard-4",
+    };
+    let cluster = json!({"spark_version": "17.3.x-scala2.13", "node_type_id": node_type, "num_workers": 2});
+    let job = json!({
+        "name": "new-job",
+        "schedule": {"quartz_cron_expression": "0 0 2 * * ?", "timezone_id": "UTC"},
+        "tasks": [{"task_key": "main", "notebook_task": {"notebook_path": "/main"}, "new_cluster": cluster}],
+    });
+    job.to_string()
+}
