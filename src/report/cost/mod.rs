@@ -5,7 +5,7 @@
 pub mod compare;
 pub mod csv;
 pub(super) mod diff;
-mod document;
+pub(super) mod document;
 mod explain;
 pub mod json;
 mod markdown;
