@@ -12,6 +12,7 @@ mod cost;
 mod error;
 mod exports;
 mod fingerprint;
+mod fix;
 mod model;
 mod policy;
 mod pricing;

@@ -14,7 +14,7 @@ pub use levels::validate_rule_names;
 use crate::analysis::Analysis;
 use crate::config::Patterns;
 use crate::cost;
-use crate::model::{Finding, Severity, rule};
+use crate::model::{Finding, Fixed, Resource, Severity, rule};
 use crate::rules;
 use coverage::Coverage;
 
@@ -24,6 +24,8 @@ pub struct Check {
     /// Findings that a comment or the config silences.
     pub ignored: usize,
     pub in_baseline: usize,
+    /// What `--fix` ended before this check.
+    pub fixed: Vec<Fixed>,
 }
 
 pub fn check(analysis: &Analysis) -> Check {
@@ -50,7 +52,14 @@ pub fn check_with(analysis: &Analysis, prices: &cost::Settings, others: Vec<Find
     levels::apply(analysis, &mut about_exceptions);
     findings.extend(about_exceptions);
     sort(analysis, &mut findings);
-    Check { findings, coverage: Coverage::of(analysis), ignored, in_baseline }
+    Check { findings, coverage: Coverage::of(analysis), ignored, in_baseline, fixed: Vec::new() }
+}
+
+/// What is wrong with these resources, the policies and the files, whether or not it is set aside. It quotes no amounts.
+pub fn before_exceptions(analysis: &Analysis, resources: &[&Resource]) -> Vec<Finding> {
+    let mut findings = [rules::run_unpriced(analysis, resources), analysis.inventory.findings.clone()].concat();
+    levels::apply(analysis, &mut findings);
+    findings
 }
 
 fn sort(analysis: &Analysis, findings: &mut Vec<Finding>) {
@@ -80,9 +89,8 @@ fn drop_echoes(findings: &mut Vec<Finding>) {
 
 /// Whether patterns from the config, if there are any, match the file of a finding or of its resource.
 fn is_within(analysis: &Analysis, finding: &Finding, patterns: &Patterns) -> bool {
-    let declares_it = |resource: &&crate::model::Resource| {
-        finding.project.as_ref() == Some(&resource.project) && finding.target == resource.target
-    };
+    let declares_it =
+        |resource: &&Resource| finding.project.as_ref() == Some(&resource.project) && finding.target == resource.target;
     let declaration = || Some(analysis.inventory.addressed(finding.resource.as_deref()?).find(declares_it)?.span);
     let matches =
         |span: crate::source::Span| analysis.settings.matches(patterns, &analysis.sources.file(span.file).path);

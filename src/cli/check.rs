@@ -4,9 +4,10 @@ use super::Outcome;
 use super::baseline::BaselineArgs;
 use super::check_format::Format;
 use super::cost_args::CostArgs;
+use super::fix::FixArgs;
 use super::input::InputArgs;
 use super::output::OutputArgs;
-use crate::check::{self, is_about_a_gap};
+use crate::check::is_about_a_gap;
 use crate::config::quantity::Dollars;
 use crate::error::Fatal;
 use crate::model::{Finding, Severity};
@@ -23,6 +24,8 @@ pub struct Args {
     gate: Gate,
     #[command(flatten)]
     baseline: BaselineArgs,
+    #[command(flatten)]
+    fix: FixArgs,
     /// Fail when a target of a project costs more than this many dollars a month
     #[arg(long, value_name = "AMOUNT", help_heading = "Prices and usage")]
     budget: Option<Dollars>,
@@ -51,8 +54,14 @@ pub fn run(args: &Args) -> Result<Outcome, Fatal> {
     if let Some(outcome) = args.baseline.apply(&mut analysis)? {
         return Ok(outcome);
     }
-    let check = check::check_with(&analysis, &args.cost.settings(&analysis)?, Vec::new());
-    args.output.write(&args.format.render(&analysis, &check, &args.gate))?;
+    let prices = args.cost.settings(&analysis)?;
+    let check = if args.fix.diff {
+        args.fix.show(&analysis, &prices, &args.output)?
+    } else {
+        let check = args.fix.check(&mut analysis, &prices)?;
+        args.output.write(&args.format.render(&analysis, &check, &args.gate))?;
+        check
+    };
     // A hook is often given only files that are none of our business.
     let nothing_where_expected = args.gate.strict && check.found_nothing() && !args.input.changed;
     Ok(Outcome::failed_if(nothing_where_expected || check.findings.iter().any(|finding| args.gate.fails(finding))))

@@ -8,6 +8,7 @@ mod cost;
 mod cost_args;
 mod diff;
 mod explain;
+mod fix;
 mod init;
 mod input;
 mod output;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Cluster, Node, Provenance, Resource};
+use super::{Cluster, Node, Provenance, Remedy, Resource};
 use crate::source::Span;
 
 /// Names of the rules that are reported from outside `rules`, where each is listed with its page.
@@ -56,6 +56,7 @@ pub struct Finding {
     pub target: Option<String>,
     /// A path within the cluster or policy, as policies spell it.
     pub attribute: Option<String>,
+    pub remedy: Option<Box<Remedy>>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -79,6 +80,7 @@ impl Finding {
             project: None,
             target: None,
             attribute: None,
+            remedy: None,
         }
     }
 
@@ -98,6 +100,7 @@ impl Finding {
         self.resource = Some(resource.address());
         self.project = Some(resource.project.clone());
         self.target = resource.target.clone();
+        self.remedy.iter_mut().for_each(|remedy| remedy.owner = Some(resource.span));
         self
     }
 

@@ -9,6 +9,7 @@ mod json;
 mod map;
 mod node;
 mod origin;
+mod remedy;
 mod resource;
 pub mod secret;
 
@@ -20,4 +21,5 @@ pub use job::{Compute, Task};
 pub use map::{Entry, Map};
 pub use node::{Lookup, Node, Reference, Unknown, Value, parse_number};
 pub use origin::{Origin, Provenance};
+pub use remedy::{Action, Change, Fixed, Remedy, Safety};
 pub use resource::{Dropped, Facts, Kind, Orchestration, Recurrence, Resource};

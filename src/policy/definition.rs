@@ -1,7 +1,7 @@
 //! A policy resource compiled to rules, with what is wrong with it.
 
 use super::rule::Rule;
-use super::{contradictions, family, parse, value};
+use super::{contradictions, family, parse, respell, value};
 use crate::model::{ClusterType, Finding, Map, Node, Resource, Severity, rule};
 use crate::text;
 
@@ -35,12 +35,12 @@ impl Policy {
         };
         let spec = &resource.spec;
         match (spec.get("definition"), spec.get("policy_family_id")) {
-            (Some(definition), _) => policy.add_rules(definition),
+            (Some(definition), _) => policy.add_rules("definition", definition),
             (None, Some(family)) => {
                 policy.inherit(family);
                 spec.get("policy_family_definition_overrides")
                     .into_iter()
-                    .for_each(|overrides| policy.add_rules(overrides));
+                    .for_each(|overrides| policy.add_rules("policy_family_definition_overrides", overrides));
             }
             (None, None) => policy.unknown_part = spec.field("definition").is_unknown().then(|| spec.clone()),
         }
@@ -77,7 +77,7 @@ impl Policy {
     }
 
     /// Each rule replaces, whole, any that its path already has.
-    fn add_rules(&mut self, definition: &Node) {
+    fn add_rules(&mut self, field: &str, definition: &Node) {
         if definition.is_unknown() || definition.as_map().is_some_and(|map| map.open) {
             // Unknown overrides may replace any rule of the family.
             self.rules.clear();
@@ -91,7 +91,7 @@ impl Policy {
             let (rules, finding) = parse::parse(path, entry.key_span, &entry.node);
             self.rules.retain(|old| old.path.as_str() != path && rules.iter().all(|new| new.path != old.path));
             self.rules.extend(rules);
-            self.findings.extend(finding);
+            self.findings.extend(finding.map(|finding| respell::advise(finding, field, path, &entry.node)));
         }
     }
 }

@@ -5,7 +5,7 @@ use super::observe::{self, Observed};
 use super::path::Path;
 use super::rule::{Constraint, Rule};
 use super::value::{self, Verdict};
-use super::{Case, dbus, fill, size};
+use super::{Case, comply, dbus, fill, size};
 use crate::model::{Finding, Node, Provenance, Severity, rule};
 use crate::text;
 
@@ -142,7 +142,7 @@ impl Judge<'_> {
                     value.quote(path.as_str()),
                     if by_other_spelling { ", which has another spelling" } else { "" }
                 );
-                let finding = self.violation(rule, path, &state, Some(value));
+                let finding = comply::advise(self.violation(rule, path, &state, Some(value)), self.case, rule, path);
                 let is_injected_size = path.as_str() == "num_workers" && self.size_is_injected();
                 Some(if by_other_spelling || is_injected_size {
                     Finding { severity: Severity::Warning, ..finding }
@@ -160,7 +160,8 @@ impl Judge<'_> {
             Verdict::Unchecked(reason, hint) => Some(self.unchecked(rule, path, Some(value), &reason, hint)),
             Verdict::Fail if rule.fixed_value().is_some() => None,
             Verdict::Fail if rule.is_required() => {
-                Some(self.violation(rule, path, &state, Some(value)).help_if(unused_default(rule)))
+                let finding = self.violation(rule, path, &state, Some(value)).help_if(unused_default(rule));
+                Some(comply::advise(finding, self.case, rule, path))
             }
             Verdict::Fail => Some(self.unchecked(
                 rule,
@@ -194,7 +195,9 @@ impl Judge<'_> {
             ));
         }
         let optional = || "set it, or mark the rule `isOptional`".to_owned();
-        Some(self.violation(rule, path, "is not set", None).help(unused_default(rule).unwrap_or_else(optional)))
+        let finding =
+            self.violation(rule, path, "is not set", None).help(unused_default(rule).unwrap_or_else(optional));
+        Some(comply::advise(finding, self.case, rule, path))
     }
 
     /// A rule about `num_workers` that meets an autoscaling cluster, or the other way round.

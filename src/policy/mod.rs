@@ -2,6 +2,7 @@
 
 mod attach;
 mod attribute;
+mod comply;
 mod contradictions;
 mod dbus;
 mod definition;
@@ -12,6 +13,7 @@ mod observe;
 mod parse;
 mod path;
 mod pattern;
+mod respell;
 mod rule;
 mod size;
 mod value;

@@ -7,9 +7,9 @@ use crate::model::{Finding, Node, Value, rule};
 use crate::source::Span;
 use crate::text;
 
-const TYPES: &[&str] = &["fixed", "forbidden", "allowlist", "blocklist", "regex", "range", "unlimited"];
-const OLD_TYPES: &[(&str, &str)] = &[("whitelist", "allowlist"), ("blacklist", "blocklist")];
-const FIELDS: &[&str] =
+pub(super) const TYPES: &[&str] = &["fixed", "forbidden", "allowlist", "blocklist", "regex", "range", "unlimited"];
+pub(super) const OLD_TYPES: &[(&str, &str)] = &[("whitelist", "allowlist"), ("blacklist", "blocklist")];
+pub(super) const FIELDS: &[&str] =
     &["type", "value", "values", "pattern", "minValue", "maxValue", "defaultValue", "isOptional", "hidden"];
 const SHORT_NAMES: &[(&str, &str)] = &[("min", "minValue"), ("max", "maxValue")];
 
@@ -44,6 +44,18 @@ pub fn field_meant(written: &str) -> Option<&'static str> {
     let folded = text::fold(written);
     let short = SHORT_NAMES.iter().find(|(short, _)| *short == folded).map(|(_, field)| *field);
     FIELDS.iter().copied().find(|field| text::fold(field) == folded).or(short)
+}
+
+/// The fields that only some types of rule have.
+pub(super) fn fields_of(kind: &str) -> &'static [&'static str] {
+    match kind {
+        "fixed" => &["value"],
+        "allowlist" | "blocklist" => &["values", "defaultValue"],
+        "regex" => &["pattern", "defaultValue"],
+        "range" => &["minValue", "maxValue", "defaultValue"],
+        "unlimited" => &["defaultValue"],
+        _ => &[],
+    }
 }
 
 /// Each fault completes "the rule for PATH …".
@@ -129,14 +141,7 @@ impl<'a> Reader<'a> {
     }
 
     fn check_fields(&mut self, kind: &str) {
-        let own: &[&str] = match kind {
-            "fixed" => &["value"],
-            "allowlist" | "blocklist" => &["values", "defaultValue"],
-            "regex" => &["pattern", "defaultValue"],
-            "range" => &["minValue", "maxValue", "defaultValue"],
-            "unlimited" => &["defaultValue"],
-            _ => &[],
-        };
+        let own = fields_of(kind);
         let mut misspelt = Vec::new();
         for (key, _) in self.written.fields().filter(|(_, value)| !value.is_null()) {
             match field_meant(key) {
@@ -276,7 +281,7 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn leaves<'a>(path: &str, value: &'a Node, found: &mut Vec<(String, &'a Node)>) {
+pub(super) fn leaves<'a>(path: &str, value: &'a Node, found: &mut Vec<(String, &'a Node)>) {
     if value.is_scalar() || value.is_unknown() {
         found.push((path.to_owned(), value));
     }

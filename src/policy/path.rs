@@ -140,7 +140,7 @@ impl Path {
             .or_else(|| text::nearest(&self.0, paths.iter().map(String::as_str)).map(str::to_owned))
     }
 
-    fn shape(&self) -> Option<&'static Shape> {
+    pub fn shape(&self) -> Option<&'static Shape> {
         self.keys().into_iter().try_fold(schema::shape(Kind::Cluster), Shape::field)
     }
 }

@@ -10,6 +10,7 @@ pub fn check(sources: &Sources, check: &Check) -> String {
     let coverage = &check.coverage;
     super::json_document(json!({
         "findings": findings(sources, &check.findings),
+        "fixed": check.fixed,
         "summary": {
             "files": coverage.files,
             "resources": coverage.resources.iter().map(|(_, count)| count).sum::<usize>(),
@@ -21,6 +22,8 @@ pub fn check(sources: &Sources, check: &Check) -> String {
             "notes": check.count(Severity::Note),
             "ignored": check.ignored,
             "in_baseline": check.in_baseline,
+            "fixable": check.findings.iter().filter_map(Finding::fix).count(),
+            "fixed": check.fixed.len(),
         },
     }))
 }
@@ -38,6 +41,7 @@ pub fn findings(sources: &Sources, findings: &[Finding]) -> Json {
             "notes": finding.notes, "file": at.file, "line": at.line, "column": at.column, "end_line": at.end_line,
             "end_column": at.end_column, "related": finding.related.iter().map(related).collect::<Json>(),
             "resource": finding.resource, "project": finding.project, "target": finding.target, "attribute": finding.attribute,
+            "fix": finding.fix().map(|fix| json!({"safety": fix.safety, "description": fix.outcome})),
         })
     };
     findings.iter().map(entry).collect()

@@ -3,6 +3,7 @@
 pub mod annotation;
 pub mod cost;
 mod excerpt;
+pub mod fixes;
 pub mod github;
 pub mod gitlab;
 pub mod html;
@@ -10,6 +11,7 @@ pub mod json;
 pub mod junit;
 pub mod markdown;
 pub mod merge;
+pub mod patch;
 pub mod resolve;
 pub mod rules;
 pub mod sarif;

@@ -1,6 +1,6 @@
 //! The closing words of a check, which always say what was and was not checked.
 
-use super::merge;
+use super::{fixes, merge};
 use crate::check::{Check, is_about_a_gap};
 use crate::model::{Kind, Severity, rule};
 use crate::text::{count, join};
@@ -48,7 +48,8 @@ pub fn summary(check: &Check, notes_are_hidden: bool) -> String {
     if notes_are_hidden && of_severity(Severity::Note) > 0 {
         sentences.push("--notes lists the notes.".to_owned());
     }
-    sentences.join(" ")
+    sentences.extend(fixes::fixable(&check.findings));
+    fixes::fixed(&check.fixed).into_iter().chain([sentences.join(" ")]).collect::<Vec<_>>().join("\n")
 }
 
 fn scope(check: &Check) -> String {

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Subject, amounts};
+use super::{Subject, amounts, job_cluster};
 use crate::cost::Change;
 use crate::model::{Compute, Finding, Kind, Node, Resource, Task};
 
@@ -16,12 +16,14 @@ fn within_job(subject: &Subject<'_>) -> Option<Finding> {
     let job = subject.resource;
     let clusters: FxHashMap<&str, &Node> =
         job.tasks().filter_map(|task| Some((task.key()?, own_cluster(task)?))).collect();
-    let (task, earlier) = job.tasks().find_map(|task| {
+    let repeats = job.tasks().filter_map(|task| {
         let own = own_cluster(task)?;
         let mut upstream =
             task.spec.items_of("depends_on").iter().filter_map(|dependency| dependency.get("task_key")?.as_str());
         Some((task, upstream.find(|key| clusters.get(key) == Some(&own))?))
-    })?;
+    });
+    let repeats: Vec<(Task<'_>, &str)> = repeats.collect();
+    let (task, earlier) = repeats.first()?;
     let message =
         format!("{} waits for task \"{earlier}\", and then starts a cluster just like that task's", task.describe());
     let mut finding = Finding::warning(RULE, task.spec.key_span("new_cluster")?, message);
@@ -34,7 +36,8 @@ fn within_job(subject: &Subject<'_>) -> Option<Finding> {
     } else {
         "declare it once in job_clusters, and name it in each task's job_cluster_key"
     };
-    Some(finding.help(help))
+    let repeated = repeats.iter().filter_map(|(task, _)| own_cluster(*task));
+    Some(finding.help(help).remedy(job_cluster::shared(job, repeated)))
 }
 
 /// Jobs that an outside scheduler submits one after another. The same words at a shared cluster make one finding of them.

@@ -1,7 +1,7 @@
 //! `invalid-schedule`: a cron expression that Quartz refuses, one that never fires, or an unknown time zone.
 
 use super::Subject;
-use crate::model::{Finding, Node, rule};
+use crate::model::{Action, Change, Finding, Node, Remedy, Safety, rule};
 use crate::schedule::{Cron, Zone};
 
 /// Long enough for every day of the month to meet every day of the week in a leap year.
@@ -12,8 +12,12 @@ pub(super) fn check(subject: &Subject<'_>, findings: &mut Vec<Finding>) {
     for schedule in subject.resource.schedules() {
         if let Some(expression) = schedule.get("quartz_cron_expression") {
             findings.extend(
-                check_expression(expression, subject.analysis.settings.as_of.year())
-                    .map(|finding| finding.at_value(expression, &user)),
+                check_expression(
+                    expression,
+                    subject.analysis.settings.as_of.year(),
+                    subject.resource.path_to(schedule),
+                )
+                .map(|finding| finding.at_value(expression, &user)),
             );
         }
         if let Some(zone) = schedule.get("timezone_id") {
@@ -22,7 +26,8 @@ pub(super) fn check(subject: &Subject<'_>, findings: &mut Vec<Finding>) {
     }
 }
 
-fn check_expression(node: &Node, year: i16) -> Option<Finding> {
+/// `schedule` is the path to the map that holds the expression.
+fn check_expression(node: &Node, year: i16, schedule: Option<Vec<String>>) -> Option<Finding> {
     let expression = node.to_text()?;
     let cron = match Cron::quartz(&expression) {
         Ok(cron) => cron,
@@ -32,7 +37,11 @@ fn check_expression(node: &Node, year: i16) -> Option<Finding> {
                 node.span(),
                 format!("{} is not a Quartz schedule: {}", node.quote(""), error.message),
             );
-            return Some(finding.help_if(error.suggestion.map(|meant| format!("write \"{meant}\""))));
+            let remedy = error.suggestion.as_deref().zip(schedule).map(|(meant, schedule)| {
+                let change = Change::new(["quartz_cron_expression"], Action::Set(meant.into()));
+                Remedy::new(Safety::Unsafe, format!("writes \"{meant}\""), vec![change]).within(&schedule)
+            });
+            return Some(finding.remedy(remedy).help_if(error.suggestion.map(|meant| format!("write \"{meant}\""))));
         }
     };
     let utc = Zone::java("UTC")?;

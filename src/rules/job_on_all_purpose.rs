@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::{Subject, amounts};
+use super::{Subject, amounts, job_cluster};
 use crate::cost::Change;
 use crate::model::{Compute, Finding, Kind, Node, Severity, Task};
 use crate::report::cost::words::{dollars, number};
@@ -38,6 +38,7 @@ fn finding(subject: &Subject<'_>, id: &Node, tasks: &[Task<'_>]) -> Finding {
     let finding = Finding::new("job-on-all-purpose", severity, id.span(), message).at_value(id, &job.describe());
     Finding { notes: comparison(subject).unwrap_or_else(|| price_ratio(subject)), ..finding }
         .help("declare a job cluster and name it in `job_cluster_key`")
+        .remedy(cluster.and_then(|cluster| job_cluster::instead_of(job, tasks, cluster)))
 }
 
 /// The job's bill now and on a job cluster, where its clusters are known.

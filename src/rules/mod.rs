@@ -9,6 +9,7 @@ mod dbfs_artifact;
 mod gpu_mismatch;
 mod idle_pool;
 mod invalid_schedule;
+mod job_cluster;
 mod job_on_all_purpose;
 mod legacy_setting;
 mod long_autotermination;
@@ -135,6 +136,14 @@ pub fn run(analysis: &Analysis, prices: &cost::Settings) -> Vec<Finding> {
     findings.extend(policy::faults(analysis));
     findings.extend(costing.iter().filter(|_| has_budgets).flat_map(budget::check));
     drop_what_the_tool_refused(analysis, &mut findings);
+    findings
+}
+
+/// Every rule on these resources and on the policies, without the amounts that findings quote.
+pub fn run_unpriced(analysis: &Analysis, resources: &[&Resource]) -> Vec<Finding> {
+    let on_one = |resource: &&Resource| run_on(&Subject::new(analysis, resource, None)).0;
+    let mut findings: Vec<Finding> = resources.par_iter().flat_map_iter(on_one).collect();
+    findings.extend(policy::faults(analysis));
     findings
 }
 

@@ -18,7 +18,7 @@ pub use decode::Encoding;
 pub use file::{FileId, Location, SourceFile, Span};
 pub use git::Revision;
 pub use tree::{Disk, EntryKind, Overlay, Tree, is_tool_folder};
-pub use write::write_atomically;
+pub use write::{is_writable, write_atomically};
 
 /// Every file read in one run. Paths are absolute and normalised.
 pub struct Sources {
@@ -27,7 +27,7 @@ pub struct Sources {
     table: RwLock<Table>,
 }
 
-#[derive(Default)]
+#[derive(Default, Clone)]
 struct Table {
     files: Vec<Arc<SourceFile>>,
     by_path: FxHashMap<PathBuf, FileId>,
@@ -37,6 +37,19 @@ struct Table {
 impl Sources {
     pub fn new(tree: Arc<dyn Tree>, cwd: PathBuf) -> Self {
         Self { tree, cwd, table: RwLock::default() }
+    }
+
+    /// A copy in which some files have other text. Files keep their ids, and none is read a second time.
+    pub fn edited<'a>(&self, texts: impl IntoIterator<Item = (FileId, &'a str)>) -> Self {
+        let mut table = self.table.read().unwrap_or_else(PoisonError::into_inner).clone();
+        let mut overlay = Overlay { base: self.tree.clone(), files: Default::default() };
+        for (id, text) in texts {
+            let file = &mut table.files[id.0 as usize];
+            *file = Arc::new(file.with_text(text));
+            overlay.files.extend(file.encoding.encode(text).map(|bytes| (file.path.clone(), bytes)));
+            table.secrets.retain(|span| span.file != id);
+        }
+        Self { tree: Arc::new(overlay), cwd: self.cwd.clone(), table: RwLock::new(table) }
     }
 
     pub fn tree(&self) -> &Arc<dyn Tree> {

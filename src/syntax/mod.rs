@@ -8,6 +8,7 @@ use crate::model::{Finding, Map, Node, rule};
 use crate::source::{SourceFile, Span, paths};
 
 pub use json::{parse_embedded_json, parse_json};
+pub use scalar::plain as plain_scalar;
 pub use yaml::{parse_yaml, parse_yaml_documents};
 
 /// A parsed file. An empty one is null.

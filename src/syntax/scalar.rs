@@ -4,7 +4,7 @@ use rust_decimal::Decimal;
 
 use crate::model::{Value, parse_number};
 
-pub(super) fn plain(text: &str) -> Value {
+pub fn plain(text: &str) -> Value {
     match text {
         "" | "~" | "null" | "Null" | "NULL" => Value::Null,
         "true" | "True" | "TRUE" => Value::Bool(true),

@@ -1,0 +1,65 @@
+//! The flags of `check` that edit files.
+
+use super::output::{self, OutputArgs};
+use crate::analysis::Analysis;
+use crate::check::{self, Check};
+use crate::error::Fatal;
+use crate::model::Safety;
+use crate::source::paths;
+use crate::{fix, report};
+
+#[derive(clap::Args)]
+pub struct FixArgs {
+    /// Fix what can be fixed safely, in JSON and YAML files, and report what remains
+    #[arg(long, conflicts_with_all = ["write_baseline", "prune_baseline"])]
+    fix: bool,
+    /// Show the edits that --fix would make instead of a report, and write nothing
+    #[arg(long, conflicts_with_all = ["format", "write_baseline", "prune_baseline"])]
+    pub diff: bool,
+    /// With --fix or --diff, include the fixes that change what runs
+    #[arg(long)]
+    unsafe_fixes: bool,
+}
+
+impl FixArgs {
+    /// Checks the project, after fixing it if that was asked for. `analysis` is then that of the fixed files.
+    pub fn check(&self, analysis: &mut Analysis) -> Result<Check, Fatal> {
+        let mut check = check::check(analysis);
+        if self.fix {
+            refuse_standard_input(analysis)?;
+            if let Some(repaired) = fix::repair(analysis, &check, self.allowed())? {
+                fix::save(&repaired.files)?;
+                (*analysis, check) = (repaired.analysis, repaired.check);
+            }
+        }
+        fix::offer(analysis, &mut check.findings);
+        Ok(check)
+    }
+
+    /// Writes the edits as a patch. Gives the findings as they stand, since no file changes.
+    pub fn show(&self, analysis: &Analysis, to: &OutputArgs) -> Result<Check, Fatal> {
+        refuse_standard_input(analysis)?;
+        let check = check::check(analysis);
+        let repaired = fix::repair(analysis, &check, self.allowed())?;
+        to.write(
+            &repaired.as_ref().map(|repaired| report::patch::patch(&analysis.sources, repaired)).unwrap_or_default(),
+        )?;
+
+        let (after, outcome) = repaired.as_ref().map_or((analysis, &check), |done| (&done.analysis, &done.check));
+        let mut remaining = outcome.findings.clone();
+        fix::offer(after, &mut remaining);
+        output::tell(&report::fixes::preview(&outcome.fixed, &remaining));
+        Ok(check)
+    }
+
+    fn allowed(&self) -> Safety {
+        if self.unsafe_fixes { Safety::Unsafe } else { Safety::Safe }
+    }
+}
+
+fn refuse_standard_input(analysis: &Analysis) -> Result<(), Fatal> {
+    if analysis.settings.paths.iter().any(|path| path.ends_with(paths::STDIN)) {
+        return Err(Fatal("standard input cannot be fixed; name the file instead".to_owned()));
+    }
+    Ok(())
+}

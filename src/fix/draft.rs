@@ -1,0 +1,189 @@
+//! New content, and its text in the manner of what will stand around it.
+
+use super::document::{Document, own_entries};
+use crate::model::{Node, Value};
+use crate::syntax;
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(super) enum Draft {
+    /// A number, a boolean or null.
+    Word(String),
+    /// With the quote that it had where it came from.
+    Text(String, Option<char>),
+    List(Vec<Draft>),
+    Map(Vec<(String, Draft)>),
+    Moved(Box<Moved>),
+}
+
+/// The value of an entry that leaves its place, to be set down elsewhere with its comments and layout.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(super) struct Moved {
+    /// All that followed the key. Its later lines are indented as if the key were not.
+    pub text: String,
+    /// It has no brackets, so it cannot stand inside any.
+    pub is_block: bool,
+    pub content: Draft,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Layout {
+    Block,
+    /// In brackets, an entry to a line.
+    Lines,
+    Inline,
+}
+
+/// The habits of one map or list. What it writes starts in column 0 and has `\n` for line ends.
+#[derive(Clone, Copy)]
+pub(super) struct Style<'a> {
+    document: &'a Document,
+    pub layout: Layout,
+    key_quote: Option<char>,
+    /// After a colon or a comma; minified JSON has none.
+    pub space: &'static str,
+    /// Inside braces.
+    pad: &'static str,
+}
+
+impl Draft {
+    pub fn scalar(value: &Value, quote: Option<char>) -> Option<Self> {
+        Some(match value {
+            Value::Null => Self::Word("null".to_owned()),
+            Value::Bool(flag) => Self::Word(flag.to_string()),
+            Value::Number(number) => Self::Word(number.normalize().to_string()),
+            Value::Text(text) => Self::Text(text.to_string(), quote),
+            _ => return None,
+        })
+    }
+
+    /// Adds what another change wants under the same new key.
+    pub fn merge(&mut self, other: &Self) {
+        match (self, other) {
+            (Self::List(items), Self::List(more)) => items.extend(more.iter().cloned()),
+            (Self::Map(entries), Self::Map(more)) => {
+                more.iter().for_each(|(key, draft)| add_entry(entries, key, draft))
+            }
+            _ => {}
+        }
+    }
+}
+
+pub(super) fn add_entry(entries: &mut Vec<(String, Draft)>, key: &str, draft: &Draft) {
+    match entries.iter_mut().find(|(known, _)| known == key) {
+        Some((_, known)) => known.merge(draft),
+        None => entries.push((key.to_owned(), draft.clone())),
+    }
+}
+
+impl<'a> Style<'a> {
+    pub fn of(document: &'a Document, collection: &Node) -> Self {
+        let span = collection.span();
+        let entries = own_entries(collection);
+        let last = entries.last().map(|entry| entry.key_span);
+        let last = last.or_else(|| Some(collection.items().last()?.origin.use_site()));
+        let layout = match last {
+            _ if !document.is_flow(span) => Layout::Block,
+            Some(last) if document.starts_line(last.start as usize) => Layout::Lines,
+            _ => Layout::Inline,
+        };
+        let model = collection.items().last().filter(|item| item.as_map().is_some()).unwrap_or(collection);
+        let key = own_entries(model).first().map(|entry| entry.key_span);
+        let is_tight = key.is_some_and(|key| !document.text()[key.end as usize..].starts_with([' ', '\n', '\r']))
+            && key.is_some_and(|key| document.text()[key.end as usize + 1..].starts_with(|c: char| !c.is_whitespace()));
+        Self {
+            document,
+            layout,
+            key_quote: key.and_then(|key| quote_of(document.file.slice(key))),
+            space: if is_tight && document.is_json { "" } else { " " },
+            pad: if document.file.slice(model.span()).starts_with("{ ") { " " } else { "" },
+        }
+    }
+
+    pub fn entry(&self, key: &str, value: &Draft) -> String {
+        let key = self.text(key, self.key_quote);
+        match value {
+            Draft::Moved(moved) if self.layout == Layout::Block || !moved.is_block => key + &moved.text,
+            Draft::Moved(moved) => format!("{key}:{}{}", self.space, self.value(&moved.content)),
+            Draft::Map(entries) if self.layout == Layout::Block && !entries.is_empty() => {
+                key + &indent(&format!(":\n{}", self.value(value)), &self.document.step)
+            }
+            Draft::List(items) if self.layout == Layout::Block && !items.is_empty() => {
+                key + &indent(&format!(":\n{}", self.value(value)), &self.document.dash_step)
+            }
+            _ => format!("{key}:{}{}", self.space, self.value(value)),
+        }
+    }
+
+    pub fn item(&self, item: &Draft) -> String {
+        match self.layout {
+            Layout::Block => format!("- {}", indent(&self.value(item), "  ")),
+            Layout::Lines | Layout::Inline => self.value(item),
+        }
+    }
+
+    pub fn value(&self, value: &Draft) -> String {
+        match value {
+            Draft::Word(word) => word.clone(),
+            Draft::Text(text, quote) => self.text(text, quote.or(self.key_quote)),
+            Draft::List(items) => self.enclose(["[", "]"], "", items.iter().map(|item| self.item(item)).collect()),
+            Draft::Map(entries) => {
+                self.enclose(["{", "}"], self.pad, entries.iter().map(|(key, value)| self.entry(key, value)).collect())
+            }
+            Draft::Moved(moved) => self.value(&moved.content),
+        }
+    }
+
+    /// What goes between two entries or items.
+    pub fn separator(&self) -> String {
+        match self.layout {
+            Layout::Block => "\n".to_owned(),
+            Layout::Lines => ",\n".to_owned(),
+            Layout::Inline => format!(",{}", self.space),
+        }
+    }
+
+    fn enclose(&self, [open, close]: [&str; 2], pad: &str, parts: Vec<String>) -> String {
+        let inside = parts.join(&self.separator());
+        match self.layout {
+            _ if parts.is_empty() => format!("{open}{close}"),
+            Layout::Block => inside,
+            Layout::Lines => format!("{open}{}\n{close}", indent(&format!("\n{inside}"), &self.document.step)),
+            Layout::Inline => format!("{open}{pad}{inside}{pad}{close}"),
+        }
+    }
+
+    /// A string in the given quotes or none, unless it would then be read as something else.
+    pub fn text(&self, text: &str, quote: Option<char>) -> String {
+        let is_yaml = !self.document.is_json && !text.contains(crate::text::is_unprintable);
+        match quote {
+            None if is_yaml && self.can_be_plain(text) => text.to_owned(),
+            Some('\'') if is_yaml => format!("'{}'", text.replace('\'', "''")),
+            _ => serde_json::Value::from(text).to_string(),
+        }
+    }
+
+    fn can_be_plain(&self, text: &str) -> bool {
+        // Other YAML readers, and the CLI in a boolean field, take these for booleans.
+        const SWITCHES: &[&str] = &["y", "n", "yes", "no", "on", "off"];
+        text.starts_with(|c: char| c.is_alphanumeric() || "/$_.".contains(c))
+            && !text.ends_with([' ', ':'])
+            && !text.contains(": ")
+            && !text.contains(" #")
+            && (self.layout == Layout::Block || !text.contains([',', '[', ']', '{', '}', '?', ':']))
+            && !SWITCHES.contains(&text.to_ascii_lowercase().as_str())
+            && matches!(syntax::plain_scalar(text), Value::Text(_))
+    }
+}
+
+/// The quote that a scalar's source starts with.
+pub(super) fn quote_of(source: &str) -> Option<char> {
+    source.chars().next().filter(|c| matches!(c, '"' | '\''))
+}
+
+/// Puts `blanks` before each line but the first, and none on an empty line.
+pub(super) fn indent(text: &str, blanks: &str) -> String {
+    let line = |(index, line): (usize, &str)| {
+        if index == 0 || line.is_empty() { line.to_owned() } else { format!("{blanks}{line}") }
+    };
+    text.split('\n').enumerate().map(line).collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,77 @@
+//! Turning resolved values back into what their author wrote, so that a copy follows the same variables.
+
+use super::document::is_alias;
+use super::draft::{Draft, Moved, quote_of};
+use super::files::Files;
+use crate::model::{Action, Change, Node, Provenance, Value};
+use crate::source::Span;
+
+pub(super) struct Drafter<'a> {
+    /// `None` where the values' spans are not those of the text being edited.
+    pub files: Option<&'a Files<'a>>,
+    /// The entries that the changes take away.
+    pub leaving: Vec<Span>,
+    /// The text of all that is set down elsewhere.
+    pub moved: String,
+}
+
+impl Drafter<'_> {
+    /// The entries that a change adds, or its items under empty keys.
+    pub fn content(&mut self, change: &Change) -> Option<Vec<(String, Draft)>> {
+        match &change.action {
+            Action::Replace(entries) => {
+                entries.iter().map(|(key, node)| Some((key.clone(), self.draft(node)?))).collect()
+            }
+            Action::Append(items) => items.iter().map(|item| Some((String::new(), self.draft(item)?))).collect(),
+            Action::Set(_) | Action::Rename(_) => Some(Vec::new()),
+        }
+    }
+
+    fn draft(&mut self, node: &Node) -> Option<Draft> {
+        let moved = self.moved_text(node);
+        let content = match (&node.value, self.as_written(node)) {
+            (_, Some(written)) => written,
+            (Value::List(items), _) => Draft::List(items.iter().map(|item| self.draft(item)).collect::<Option<_>>()?),
+            (Value::Map(map), _) if !map.open => {
+                let own = map.iter().filter(|(_, child)| child.origin.provenance != Provenance::ToolDefault);
+                Draft::Map(own.map(|(key, child)| Some((key.to_owned(), self.draft(child)?))).collect::<Option<_>>()?)
+            }
+            (value, _) => Draft::scalar(value, None)?,
+        };
+        Some(match moved {
+            Some((text, is_block)) => Draft::Moved(Box::new(Moved { text, is_block, content })),
+            None => content,
+        })
+    }
+
+    /// The reference that gave a value, or its literal. An alias is passed over, as its anchor may be out of reach.
+    fn as_written(&self, node: &Node) -> Option<Draft> {
+        let files = self.files?;
+        node.origin.via().chain([node.span()]).find_map(|span| {
+            let document = files.document(span.file)?;
+            let literal = document.value(span).filter(|literal| literal.is_scalar() && !is_alias(literal))?;
+            let quote = quote_of(document.file.slice(span)).filter(|_| !document.is_json);
+            Draft::scalar(&literal.value, quote)
+        })
+    }
+
+    /// What follows the key of a map that is leaving its place, and whether that is in block style.
+    fn moved_text(&mut self, node: &Node) -> Option<(String, bool)> {
+        let files = self.files?;
+        let place =
+            Some(node.origin.use_site()).filter(|place| self.leaving.iter().any(|span| span.contains(*place)))?;
+        let document = files.document(place.file)?;
+        let entry = document.entry_of(place).filter(|entry| entry.value.as_map().is_some())?;
+        let key = entry.key_span.start as usize;
+        let depth =
+            if document.is_flow(entry.map) { document.margin(key).len() } else { document.indent_at(key).len() };
+        let text = document.text()[entry.key_span.end as usize..document.extent(entry).end].replace("\r\n", "\n");
+        let line = |(index, line): (usize, &str)| {
+            let blanks = line.len() - line.trim_start_matches([' ', '\t']).len();
+            line[if index == 0 { 0 } else { blanks.min(depth) }..].to_owned()
+        };
+        let text = text.split(['\n', '\r']).enumerate().map(line).collect::<Vec<_>>().join("\n");
+        self.moved.push_str(&text);
+        Some((text, !document.is_flow(place) && !is_alias(&entry.value)))
+    }
+}

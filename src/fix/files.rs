@@ -1,0 +1,52 @@
+//! The files that a fix may edit, each parsed once.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::document::Document;
+use super::embedded::Embedded;
+use crate::analysis::Analysis;
+use crate::model::Node;
+use crate::source::{self, Encoding, FileId, SourceFile, Span, paths};
+
+pub(super) struct Files<'a> {
+    analysis: &'a Analysis,
+    documents: RefCell<FxHashMap<FileId, Option<Rc<Document>>>>,
+    embedded: RefCell<FxHashMap<Span, Option<Rc<Embedded>>>>,
+}
+
+impl<'a> Files<'a> {
+    pub fn new(analysis: &'a Analysis) -> Self {
+        Self { analysis, documents: RefCell::default(), embedded: RefCell::default() }
+    }
+
+    pub fn document(&self, id: FileId) -> Option<Rc<Document>> {
+        let parse = || {
+            let file = Some(self.analysis.sources.file(id)).filter(|file| self.is_editable(file))?;
+            Document::parse(file).map(Rc::new)
+        };
+        self.documents.borrow_mut().entry(id).or_insert_with(parse).clone()
+    }
+
+    pub fn embedded(&self, outer: &Document, string: &Node) -> Option<Rc<Embedded>> {
+        let parse = || Embedded::new(outer, string).map(Rc::new);
+        self.embedded.borrow_mut().entry(string.span()).or_insert_with(parse).clone()
+    }
+
+    fn is_editable(&self, file: &SourceFile) -> bool {
+        let is_terraform = [".tf.json", ".tfvars.json"].iter().any(|end| paths::file_name(&file.path).ends_with(end));
+        let is_data = paths::has_extension(&file.path, &["json", "jsonc", "yml", "yaml"]) && !is_terraform;
+        is_data
+            && !self.analysis.settings.is_excluded(&file.path)
+            && source::is_writable(&file.path)
+            && self.decoded_cleanly(file)
+    }
+
+    /// Only UTF-16 can lose anything in decoding.
+    fn decoded_cleanly(&self, file: &SourceFile) -> bool {
+        !matches!(file.encoding, Encoding::Utf16 { .. })
+            || self.analysis.sources.tree().read(&file.path).ok() == file.encoding.encode(&file.text)
+    }
+}

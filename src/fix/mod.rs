@@ -1,0 +1,94 @@
+//! Remedies turned into edits of JSON and YAML that keep the user's layout.
+//!
+//! No edit is offered or written before it was made in memory and the result was read and checked again.
+
+mod document;
+mod draft;
+mod drafter;
+mod edit;
+mod embedded;
+mod files;
+mod locate;
+mod plan;
+mod recheck;
+mod save;
+mod search;
+mod sharing;
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
+
+pub use save::save;
+
+use crate::analysis::Analysis;
+use crate::check::{self, Check};
+use crate::config::Settings;
+use crate::error::Fatal;
+use crate::model::{Finding, Fixed, Safety};
+use crate::source::{FileId, SourceFile};
+
+/// One fix may uncover another, or wait for one that it overlaps. More passes than this means two that undo each other.
+const MOST_PASSES: usize = 20;
+
+/// The new text of some files.
+type Texts = IndexMap<FileId, String>;
+
+/// A project after its fixes, none of which is on disk yet.
+pub struct Repaired {
+    pub analysis: Analysis,
+    /// What remains, and what was fixed.
+    pub check: Check,
+    /// By name.
+    pub files: Vec<Rewritten>,
+}
+
+pub struct Rewritten {
+    pub old: Arc<SourceFile>,
+    pub new: Arc<SourceFile>,
+}
+
+/// Marks the findings whose fix would go through, and says so in their help.
+pub fn offer(analysis: &Analysis, findings: &mut [Finding]) {
+    let verdict = search::search(analysis, findings, Safety::Unsafe);
+    for index in verdict.cured {
+        let Finding { remedy: Some(remedy), help, .. } = &mut findings[index] else { continue };
+        remedy.available = true;
+        *help = Some(format!("`bricklint check {}` {}", remedy.safety.flags(), remedy.outcome));
+    }
+    for (index, reason) in verdict.refused {
+        findings[index].notes.push(format!("not fixable by bricklint: {reason}"));
+    }
+}
+
+/// Applies, in memory, every fix up to `allowed` that holds, until none is left. `None` if there is none.
+pub fn repair(original: &Analysis, found: &Check, allowed: Safety) -> Result<Option<Repaired>, Fatal> {
+    let mut latest: Option<(Analysis, Check)> = None;
+    let (mut fixed, mut touched) = (Vec::new(), FxHashSet::default());
+    for _ in 0..MOST_PASSES {
+        let (analysis, check) = latest.as_ref().map_or((original, found), |(analysis, check)| (analysis, check));
+        let verdict = search::search(analysis, &check.findings, allowed);
+        if verdict.cured.is_empty() {
+            break;
+        }
+        fixed.extend(verdict.cured.iter().filter_map(|index| Fixed::of(&analysis.sources, &check.findings[*index])));
+        touched.extend(verdict.texts.keys().copied());
+        let next = reread(analysis, &verdict.texts, analysis.settings.clone())?;
+        let remaining = check::check(&next);
+        latest = Some((next, remaining));
+    }
+    let Some((analysis, check)) = latest else { return Ok(None) };
+    let rewritten = |id| Rewritten { old: original.sources.file(id), new: analysis.sources.file(id) };
+    let mut files: Vec<Rewritten> = touched.into_iter().map(rewritten).collect();
+    files.sort_by(|a, b| a.old.name.cmp(&b.old.name));
+    Ok(Some(Repaired { check: Check { fixed, ..check }, analysis, files }))
+}
+
+/// The analysis of a copy of the files with some of them edited. Files keep their ids.
+fn reread(analysis: &Analysis, texts: &Texts, settings: Settings) -> Result<Analysis, Fatal> {
+    let sources = analysis.sources.edited(texts.iter().map(|(id, text)| (*id, text.as_str())));
+    let mut copy = Analysis::with_settings(sources, settings)?;
+    copy.select_dependents();
+    Ok(copy)
+}

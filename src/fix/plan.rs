@@ -1,0 +1,82 @@
+//! Findings gathered into fixes: those that need the same edit stand or fall together.
+
+use indexmap::IndexSet;
+use rustc_hash::FxHashMap;
+
+use super::edit::Operation;
+use super::files::Files;
+use super::locate;
+use crate::model::{Action, Change, Finding, Inventory, Node, Remedy, Resource, Safety};
+
+pub(super) struct Fix<'a> {
+    pub safety: Safety,
+    pub operations: IndexSet<Operation>,
+    pub cures: Vec<Cure<'a>>,
+}
+
+/// One finding that a fix ends.
+pub(super) struct Cure<'a> {
+    /// Among the findings reported. `None` for one in a target that was not asked for.
+    pub index: Option<usize>,
+    pub finding: &'a Finding,
+    pub remedy: &'a Remedy,
+    pub resource: &'a Resource,
+}
+
+/// `elsewhere` are the findings of targets that were not asked for.
+pub(super) fn fixes<'a>(
+    files: &Files<'_>,
+    inventory: &'a Inventory,
+    findings: &'a [Finding],
+    elsewhere: &'a [Finding],
+) -> Vec<Fix<'a>> {
+    let locate = |index: Option<usize>, finding: &'a Finding| {
+        let remedy = finding.remedy.as_deref()?;
+        let resource = owner(inventory, finding)?;
+        Some((Cure { index, finding, remedy, resource }, locate::operations(files, resource, &remedy.changes)?))
+    };
+    let mut fixes: Vec<Fix<'a>> = Vec::new();
+    let mut needed_by: FxHashMap<Operation, usize> = FxHashMap::default();
+    for (cure, operations) in findings.iter().enumerate().filter_map(|(index, finding)| locate(Some(index), finding)) {
+        let at = operations.iter().find_map(|operation| needed_by.get(operation).copied()).unwrap_or(fixes.len());
+        if at == fixes.len() {
+            fixes.push(Fix { safety: Safety::Safe, operations: IndexSet::new(), cures: Vec::new() });
+        }
+        needed_by.extend(operations.iter().map(|operation| (operation.clone(), at)));
+        fixes[at].safety = fixes[at].safety.max(cure.remedy.safety);
+        fixes[at].operations.extend(operations);
+        fixes[at].cures.push(cure);
+    }
+    // Another target may change too where the very line of its own resource has the same fault there.
+    for (cure, operations) in elsewhere.iter().filter_map(|finding| locate(None, finding)) {
+        let is_direct =
+            cure.remedy.changes.iter().all(|change| edited(cure.resource, change).origin.via().next().is_none());
+        if let Some(at) = operations.first().and_then(|operation| needed_by.get(operation)).filter(|_| is_direct) {
+            fixes[*at].cures.push(cure);
+        }
+    }
+    // Of two fixes that overlap the earlier goes first, and a value is best mended before its cluster moves.
+    fixes.sort_by_key(|fix| (fix.safety, fix.operations.len() > 1));
+    fixes
+}
+
+pub(super) fn owner<'a>(inventory: &'a Inventory, finding: &Finding) -> Option<&'a Resource> {
+    let declared = finding.remedy.as_ref()?.owner?;
+    inventory.addressed(finding.resource.as_deref()?).find(|resource| {
+        resource.span == declared
+            && resource.target == finding.target
+            && finding.project.as_ref() == Some(&resource.project)
+    })
+}
+
+/// The value that a change rewrites, or the map or list that it reworks.
+pub(super) fn edited<'a>(resource: &'a Resource, change: &Change) -> &'a Node {
+    let keeps_its_key = matches!(change.action, Action::Set(_) | Action::Append(_));
+    let depth = change.path.len().saturating_sub(usize::from(!keeps_its_key));
+    let mut node = &resource.spec;
+    for key in &change.path[..depth] {
+        let Some(child) = node.child(key) else { break };
+        node = child;
+    }
+    node
+}

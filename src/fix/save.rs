@@ -1,0 +1,57 @@
+//! Putting fixed files on disk.
+
+use super::Rewritten;
+use crate::error::Fatal;
+use crate::source::{Disk, Tree, write_atomically};
+
+/// Writes nothing if any of the files is no longer as it was read, since the fixes were checked together.
+pub fn save(files: &[Rewritten]) -> Result<(), Fatal> {
+    let mut contents = Vec::new();
+    for Rewritten { old, new } in files {
+        let on_disk = Disk.read(&old.path).ok();
+        if on_disk.is_none() || on_disk != old.encoding.encode(&old.text) {
+            return Err(Fatal(format!("{} changed while it was being checked, so nothing was fixed", old.name)));
+        }
+        let bytes = new.encoding.encode(&new.text);
+        contents.push(bytes.ok_or_else(|| Fatal(format!("the encoding of {} cannot hold its fix", old.name)))?);
+    }
+    for (done, (Rewritten { old, .. }, bytes)) in files.iter().zip(contents).enumerate() {
+        write_atomically(&old.path, &bytes).map_err(|error| {
+            let written: Vec<&str> = files[..done].iter().map(|file| file.old.name.as_str()).collect();
+            let state =
+                if done == 0 { "nothing".to_owned() } else { format!("only {}", crate::text::join(&written, "and")) };
+            Fatal(format!("cannot write {}: {error}; {state} had been written", old.name))
+        })?;
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::source::Sources;
+
+    #[test]
+    fn a_file_that_changed_meanwhile_stops_every_write() {
+        let folder = tempfile::tempdir().unwrap();
+        let sources = Sources::new(Arc::new(Disk), folder.path().to_owned());
+        let paths = ["a.json", "b.json"].map(|name| folder.path().join(name));
+        let files = paths.each_ref().map(|path| {
+            fs::write(path, "old").unwrap();
+            let old = sources.load(path).unwrap();
+            Rewritten { new: Arc::new(old.with_text("new")), old }
+        });
+        let contents = || paths.each_ref().map(|path| fs::read_to_string(path).unwrap());
+
+        fs::write(&paths[1], "theirs").unwrap();
+        assert!(save(&files).unwrap_err().0.starts_with("b.json changed"));
+        assert_eq!(contents(), ["old", "theirs"]);
+
+        fs::write(&paths[1], "old").unwrap();
+        save(&files).unwrap();
+        assert_eq!(contents(), ["new", "new"]);
+    }
+}

@@ -1,0 +1,111 @@
+//! Uses of a variable or an anchor that no job, cluster or policy shows, so that a re-check would miss them: in an
+//! app or a serving endpoint, say.
+
+use std::cell::{OnceCell, RefCell};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::edit::Operation;
+use super::files::Files;
+use super::plan::{self, Cure, Fix};
+use crate::analysis::Analysis;
+use crate::model::{Node, Resource};
+use crate::source::{FileId, Location, Span};
+
+pub(super) struct Sharing<'a> {
+    analysis: &'a Analysis,
+    files: &'a Files<'a>,
+    /// Where each reference starts that leads into some resource.
+    followed: OnceCell<FxHashSet<(FileId, u32)>>,
+    /// By project and by the text of the reference.
+    variables: RefCell<FxHashMap<(String, String), Option<Span>>>,
+    aliases: RefCell<FxHashMap<FileId, Vec<Copied>>>,
+}
+
+/// An anchored key or value that an alias takes to somewhere outside every resource.
+struct Copied {
+    original: Span,
+    alias: Span,
+}
+
+impl<'a> Sharing<'a> {
+    pub fn new(analysis: &'a Analysis, files: &'a Files<'a>) -> Self {
+        Self { analysis, files, followed: OnceCell::new(), variables: RefCell::default(), aliases: RefCell::default() }
+    }
+
+    /// One such use of what a fix edits.
+    pub fn other_use(&self, fix: &Fix<'_>) -> Option<Location> {
+        let of_variables = |cure: &Cure<'_>| {
+            let mut references =
+                cure.remedy.changes.iter().flat_map(|change| plan::edited(cure.resource, change).origin.via());
+            references.find_map(|reference| self.of_variable(cure.resource, reference))
+        };
+        let span = fix
+            .cures
+            .iter()
+            .find_map(of_variables)
+            .or_else(|| fix.operations.iter().find_map(|one| self.of_anchor(one)))?;
+        Some(self.analysis.sources.locate(span))
+    }
+
+    fn of_variable(&self, resource: &Resource, reference: Span) -> Option<Span> {
+        let sources = &self.analysis.sources;
+        let written = sources.slice(reference);
+        let text = Some(written.trim_matches(['"', '\''])).filter(|text| text.starts_with("${"))?;
+        let search = || {
+            let folder = sources.absolute(resource.project.as_ref());
+            let files = self.analysis.inventory.files.iter().map(|id| sources.file(*id));
+            files.filter(|file| file.path.starts_with(&folder) || file.id == reference.file).find_map(|file| {
+                let is_other_use = |at: &usize| {
+                    let is_comment = file.text[file.line_range(file.line_index(*at))].trim_start().starts_with('#');
+                    // The span of a quoted reference starts at its quote.
+                    !is_comment && ![*at, at.saturating_sub(1)].iter().any(|at| self.is_followed(file.id, *at as u32))
+                };
+                file.text.match_indices(text).map(|(at, _)| at).find(is_other_use).map(|at| file.span(at..at))
+            })
+        };
+        *self.variables.borrow_mut().entry((resource.project.clone(), text.to_owned())).or_insert_with(search)
+    }
+
+    fn of_anchor(&self, operation: &Operation) -> Option<Span> {
+        let span = operation.span();
+        let document = self.files.document(span.file)?;
+        let is_reached = |copied: &&Copied| match operation {
+            Operation::Insert { .. } | Operation::Append { .. } => document.parent(copied.original) == Some(span),
+            _ => span.contains(copied.original) || copied.original.contains(span),
+        };
+        let mut aliases = self.aliases.borrow_mut();
+        let copies = aliases.entry(span.file).or_insert_with(|| self.copies(&document.roots));
+        copies.iter().find(is_reached).map(|copied| copied.alias)
+    }
+
+    fn copies(&self, roots: &[Node]) -> Vec<Copied> {
+        let mut copies = Vec::new();
+        let mut record = |node: &Node, original: Span| {
+            let alias = node.origin.via().next().filter(|alias| !self.is_followed(alias.file, alias.start));
+            copies.extend(alias.map(|alias| Copied { original, alias }));
+        };
+        for root in roots {
+            root.visit(&mut |node| {
+                if node.is_scalar() {
+                    record(node, node.span());
+                }
+                let entries = node.as_map().into_iter().flat_map(|map| map.entries());
+                let borrowed = entries.filter(|(_, entry)| entry.key_span.start < entry.node.span().start);
+                borrowed.for_each(|(_, entry)| record(&entry.node, entry.key_span));
+            });
+        }
+        copies
+    }
+
+    fn is_followed(&self, file: FileId, start: u32) -> bool {
+        let gather = || {
+            let mut followed = FxHashSet::default();
+            for resource in self.analysis.inventory.resources() {
+                resource.spec.visit(&mut |node| followed.extend(node.origin.via().map(|span| (span.file, span.start))));
+            }
+            followed
+        };
+        self.followed.get_or_init(gather).contains(&(file, start))
+    }
+}

@@ -1,0 +1,79 @@
+//! The edits of `--fix` as a unified diff, without the secrets that stand near them.
+
+use std::fmt::Write;
+use std::ops::Range;
+
+use clap::builder::styling::{AnsiColor, Style};
+use similar::{ChangeTag, TextDiff};
+
+use super::terminal::BOLD;
+use crate::fix::{Repaired, Rewritten};
+use crate::model::secret;
+use crate::source::{SourceFile, Sources};
+use crate::{syntax, text};
+
+const CONTEXT_LINES: usize = 3;
+
+pub fn patch(before: &Sources, repaired: &Repaired) -> String {
+    repaired.files.iter().map(|file| of_file(file, before, &repaired.analysis.sources)).collect()
+}
+
+fn of_file(Rewritten { old, new }: &Rewritten, before: &Sources, after: &Sources) -> String {
+    let name = text::printable(&old.name);
+    let mut patch = format!("{BOLD}--- a/{name}{BOLD:#}\n{BOLD}+++ b/{name}{BOLD:#}\n");
+    let (old_secrets, new_secrets) = (secrets(old, before), secrets(new, after));
+    let diff = TextDiff::from_lines(&old.text, &new.text);
+    // Writing to a string cannot fail.
+    for hunk in diff.unified_diff().context_radius(CONTEXT_LINES).iter_hunks() {
+        let cyan = AnsiColor::Cyan.on_default();
+        let _ = writeln!(patch, "{cyan}{}{cyan:#}", hunk.header());
+        for change in hunk.iter_changes() {
+            let line = match (change.old_index(), change.new_index()) {
+                (Some(index), _) => masked(old, index, &old_secrets),
+                (None, index) => masked(new, index.unwrap_or_default(), &new_secrets),
+            };
+            let style = match change.tag() {
+                ChangeTag::Delete => AnsiColor::Red.on_default(),
+                ChangeTag::Insert => AnsiColor::Green.on_default(),
+                ChangeTag::Equal => Style::new(),
+            };
+            let end = match change.value() {
+                _ if change.missing_newline() => "\n\\ No newline at end of file\n",
+                whole if whole.ends_with("\r\n") => "\r\n",
+                _ => "\n",
+            };
+            let _ = write!(patch, "{style}{}{line}{style:#}{end}", change.tag());
+        }
+    }
+    patch
+}
+
+/// Those in any resource, and those in the rest of the file, such as a variable that no job uses.
+fn secrets(file: &SourceFile, sources: &Sources) -> Vec<Range<usize>> {
+    let mut ranges: Vec<Range<usize>> = sources.secrets_in(file.id).into_iter().map(|span| span.range()).collect();
+    let documents = if syntax::is_json(file) {
+        syntax::parse_json(file).map(|document| vec![document])
+    } else {
+        syntax::parse_yaml_documents(file)
+    };
+    for document in documents.into_iter().flatten() {
+        secret::each_secret("", &document.root, &mut |_, node| ranges.push(node.span().range()));
+    }
+    ranges
+}
+
+fn masked(file: &SourceFile, index: usize, secrets: &[Range<usize>]) -> String {
+    let line = file.line_range(index);
+    let text = &file.text[line.clone()];
+    let by_look =
+        secret::secrets_in_source(text).into_iter().map(|range| line.start + range.start..line.start + range.end);
+    let known = secrets.iter().filter(|range| range.start < line.end && line.start < range.end).cloned();
+    let hidden: Vec<Range<usize>> = by_look.chain(known).collect();
+    let shown = |(offset, c): (usize, char)| match c {
+        '"' | '\'' | '\t' => c,
+        _ if hidden.iter().any(|range| range.contains(&(line.start + offset))) => '*',
+        _ if text::is_unprintable(c) => '\u{fffd}',
+        _ => c,
+    };
+    text.char_indices().map(shown).collect()
+}
