@@ -62,6 +62,14 @@ pub fn before_exceptions(analysis: &Analysis, resources: &[&Resource]) -> Vec<Fi
     findings
 }
 
+/// Those of the findings that no comment, config entry or baseline sets aside.
+pub fn after_exceptions(analysis: &Analysis, mut findings: Vec<Finding>) -> Vec<Finding> {
+    sort(analysis, &mut findings);
+    exceptions::apply(analysis, &mut findings);
+    analysis.settings.baseline.iter().for_each(|held| drop(baseline::apply(analysis, held, &mut findings)));
+    findings
+}
+
 fn sort(analysis: &Analysis, findings: &mut Vec<Finding>) {
     findings.sort_by_cached_key(|finding| {
         let Finding { span, rule, message, project, resource, target, .. } = finding;

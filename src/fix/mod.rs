@@ -58,7 +58,7 @@ pub fn offer(analysis: &Analysis, findings: &mut [Finding]) {
         *help = Some(format!("`bricklint check {}` {}", remedy.safety.flags(), remedy.outcome));
     }
     for (index, reason) in verdict.refused {
-        findings[index].notes.push(format!("not fixable by bricklint: {reason}"));
+        findings[index].notes.push(format!("not fixable as it stands: {reason}"));
     }
 }
 

@@ -37,7 +37,15 @@ struct Subject {
     attribute: Option<String>,
 }
 
-type Tally = IndexMap<Subject, Vec<Finding>>;
+type Tally = IndexMap<Subject, Found>;
+
+#[derive(Default)]
+struct Found {
+    findings: usize,
+    errors: Vec<String>,
+    /// Those that are not set aside. An error that moves may leave its comment or its baseline entry behind.
+    reported_errors: Vec<String>,
+}
 
 impl Fault {
     /// Suspects those of `likely` that are on trial, or else all that are.
@@ -111,10 +119,10 @@ impl<'a> Recheck<'a> {
     }
 
     fn new_errors(&self, found: &Tally, trial: &[usize]) -> Vec<Fault> {
-        let is_error = |finding: &&Finding| finding.severity == Severity::Error;
-        let fault = |(subject, findings): (&Subject, &Vec<Finding>)| {
-            let known = self.found_before.get(subject).into_iter().flatten().filter(is_error).count();
-            let error = findings.iter().filter(is_error).nth(known)?;
+        let nothing = Found::default();
+        let fault = |(subject, now): (&Subject, &Found)| {
+            let known = self.found_before.get(subject).unwrap_or(&nothing);
+            let error = now.errors.get(known.errors.len()).or(now.reported_errors.get(known.reported_errors.len()))?;
             let mut suspects = self.about(trial, subject.project.as_ref(), subject.resource.as_ref());
             let edits_the_file =
                 |at: &usize| self.fixes[*at].operations.iter().any(|one| one.span().file == subject.file);
@@ -124,7 +132,7 @@ impl<'a> Recheck<'a> {
             if suspects.iter().any(edits_the_file) {
                 suspects.retain(edits_the_file);
             }
-            Some(Fault::among(trial, suspects, Some(format!("the edit would bring a new error: {}", error.message))))
+            Some(Fault::among(trial, suspects, Some(format!("the edit would bring a new error: {error}"))))
         };
         found.iter().filter_map(fault).collect()
     }
@@ -135,7 +143,7 @@ impl<'a> Recheck<'a> {
         for (at, cure) in self.cures(all) {
             cured.entry(Subject::of(cure.finding)).or_default().push(at);
         }
-        let count = |tally: &Tally, subject: &Subject| tally.get(subject).map_or(0, Vec::len);
+        let count = |tally: &Tally, subject: &Subject| tally.get(subject).map_or(0, |found| found.findings);
         cured.retain(|subject, fixes| count(found, subject) + fixes.len() > count(&self.found_before, subject));
         cured.into_values().map(|fixes| Fault::among(trial, fixes, None)).collect()
     }
@@ -167,9 +175,19 @@ impl Subject {
 
 fn tally(analysis: &Analysis, positions: &[usize]) -> Tally {
     let resources: Vec<&Resource> = positions.iter().map(|at| &analysis.inventory.resources()[*at]).collect();
+    let findings = check::before_exceptions(analysis, &resources);
+    let errors: Vec<Finding> = findings.iter().filter(|one| one.severity == Severity::Error).cloned().collect();
     let mut tally = Tally::new();
-    for finding in check::before_exceptions(analysis, &resources) {
-        tally.entry(Subject::of(&finding)).or_default().push(finding);
+    for finding in &findings {
+        tally.entry(Subject::of(finding)).or_default().findings += 1;
+    }
+    for error in &errors {
+        tally.entry(Subject::of(error)).or_default().errors.push(error.message.clone());
+    }
+    if !errors.is_empty() {
+        for error in check::after_exceptions(analysis, errors) {
+            tally.entry(Subject::of(&error)).or_default().reported_errors.push(error.message);
+        }
     }
     tally
 }
