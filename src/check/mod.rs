@@ -55,9 +55,9 @@ pub fn check_with(analysis: &Analysis, prices: &cost::Settings, others: Vec<Find
     Check { findings, coverage: Coverage::of(analysis), ignored, in_baseline, fixed: Vec::new() }
 }
 
-/// What is wrong with these resources, the policies and the files, whether or not it is set aside. It quotes no amounts.
-pub fn before_exceptions(analysis: &Analysis, resources: &[&Resource]) -> Vec<Finding> {
-    let mut findings = [rules::run_unpriced(analysis, resources), analysis.inventory.findings.clone()].concat();
+/// What is wrong with these resources, the policies and the files, whether or not it is set aside.
+pub fn before_exceptions(analysis: &Analysis, prices: &cost::Settings, resources: &[&Resource]) -> Vec<Finding> {
+    let mut findings = [rules::run_again(analysis, prices, resources), analysis.inventory.findings.clone()].concat();
     levels::apply(analysis, &mut findings);
     findings
 }

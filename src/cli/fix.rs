@@ -6,7 +6,7 @@ use crate::check::{self, Check};
 use crate::error::Fatal;
 use crate::model::Safety;
 use crate::source::paths;
-use crate::{fix, report};
+use crate::{cost, fix, report};
 
 #[derive(clap::Args)]
 pub struct FixArgs {
@@ -23,31 +23,31 @@ pub struct FixArgs {
 
 impl FixArgs {
     /// Checks the project, after fixing it if that was asked for. `analysis` is then that of the fixed files.
-    pub fn check(&self, analysis: &mut Analysis) -> Result<Check, Fatal> {
-        let mut check = check::check(analysis);
+    pub fn check(&self, analysis: &mut Analysis, prices: &cost::Settings) -> Result<Check, Fatal> {
+        let mut check = check::check_with(analysis, prices, Vec::new());
         if self.fix {
             refuse_standard_input(analysis)?;
-            if let Some(repaired) = fix::repair(analysis, &check, self.allowed())? {
+            if let Some(repaired) = fix::repair(analysis, prices, &check, self.allowed())? {
                 fix::save(&repaired.files)?;
                 (*analysis, check) = (repaired.analysis, repaired.check);
             }
         }
-        fix::offer(analysis, &mut check.findings);
+        fix::offer(analysis, prices, &mut check.findings);
         Ok(check)
     }
 
     /// Writes the edits as a patch. Gives the findings as they stand, since no file changes.
-    pub fn show(&self, analysis: &Analysis, to: &OutputArgs) -> Result<Check, Fatal> {
+    pub fn show(&self, analysis: &Analysis, prices: &cost::Settings, to: &OutputArgs) -> Result<Check, Fatal> {
         refuse_standard_input(analysis)?;
-        let check = check::check(analysis);
-        let repaired = fix::repair(analysis, &check, self.allowed())?;
+        let check = check::check_with(analysis, prices, Vec::new());
+        let repaired = fix::repair(analysis, prices, &check, self.allowed())?;
         to.write(
             &repaired.as_ref().map(|repaired| report::patch::patch(&analysis.sources, repaired)).unwrap_or_default(),
         )?;
 
         let (after, outcome) = repaired.as_ref().map_or((analysis, &check), |done| (&done.analysis, &done.check));
         let mut remaining = outcome.findings.clone();
-        fix::offer(after, &mut remaining);
+        fix::offer(after, prices, &mut remaining);
         output::tell(&report::fixes::preview(&outcome.fixed, &remaining));
         Ok(check)
     }

@@ -25,6 +25,7 @@ pub use save::save;
 use crate::analysis::Analysis;
 use crate::check::{self, Check};
 use crate::config::Settings;
+use crate::cost;
 use crate::error::Fatal;
 use crate::model::{Finding, Fixed, Safety};
 use crate::source::{FileId, SourceFile};
@@ -50,8 +51,8 @@ pub struct Rewritten {
 }
 
 /// Marks the findings whose fix would go through, and says so in their help.
-pub fn offer(analysis: &Analysis, findings: &mut [Finding]) {
-    let verdict = search::search(analysis, findings, Safety::Unsafe);
+pub fn offer(analysis: &Analysis, prices: &cost::Settings, findings: &mut [Finding]) {
+    let verdict = search::search(analysis, prices, findings, Safety::Unsafe);
     for index in verdict.cured {
         let Finding { remedy: Some(remedy), help, .. } = &mut findings[index] else { continue };
         remedy.available = true;
@@ -63,19 +64,24 @@ pub fn offer(analysis: &Analysis, findings: &mut [Finding]) {
 }
 
 /// Applies, in memory, every fix up to `allowed` that holds, until none is left. `None` if there is none.
-pub fn repair(original: &Analysis, found: &Check, allowed: Safety) -> Result<Option<Repaired>, Fatal> {
+pub fn repair(
+    original: &Analysis,
+    prices: &cost::Settings,
+    found: &Check,
+    allowed: Safety,
+) -> Result<Option<Repaired>, Fatal> {
     let mut latest: Option<(Analysis, Check)> = None;
     let (mut fixed, mut touched) = (Vec::new(), FxHashSet::default());
     for _ in 0..MOST_PASSES {
         let (analysis, check) = latest.as_ref().map_or((original, found), |(analysis, check)| (analysis, check));
-        let verdict = search::search(analysis, &check.findings, allowed);
+        let verdict = search::search(analysis, prices, &check.findings, allowed);
         if verdict.cured.is_empty() {
             break;
         }
         fixed.extend(verdict.cured.iter().filter_map(|index| Fixed::of(&analysis.sources, &check.findings[*index])));
         touched.extend(verdict.texts.keys().copied());
         let next = reread(analysis, &verdict.texts, analysis.settings.clone())?;
-        let remaining = check::check(&next);
+        let remaining = check::check_with(&next, prices, Vec::new());
         latest = Some((next, remaining));
     }
     let Some((analysis, check)) = latest else { return Ok(None) };

@@ -7,9 +7,9 @@ use super::edit::Operation;
 use super::plan::{Cure, Fix};
 use super::{Texts, reread};
 use crate::analysis::Analysis;
-use crate::check;
 use crate::model::{Change, Finding, Kind, Node, Provenance, Resource, Severity, Value};
 use crate::source::{FileId, Span};
+use crate::{check, cost};
 
 /// Something that went wrong in a trial.
 pub(super) struct Fault {
@@ -20,6 +20,7 @@ pub(super) struct Fault {
 
 pub(super) struct Recheck<'a> {
     before: &'a Analysis,
+    prices: &'a cost::Settings,
     fixes: &'a [Fix<'a>],
     /// The resources whose findings the fixes may alter, by position.
     watched: Vec<usize>,
@@ -58,14 +59,14 @@ impl Fault {
 }
 
 impl<'a> Recheck<'a> {
-    pub fn new(before: &'a Analysis, fixes: &'a [Fix<'a>]) -> Self {
+    pub fn new(before: &'a Analysis, prices: &'a cost::Settings, fixes: &'a [Fix<'a>]) -> Self {
         let inventory = &before.inventory;
         let owners = || fixes.iter().flat_map(|fix| &fix.cures).map(|cure| cure.resource);
         let governed = inventory.selected();
         let governed = owners().any(|owner| owner.kind == Kind::Policy).then_some(governed).into_iter().flatten();
         let watched: IndexSet<usize> = owners().chain(governed).filter_map(|one| inventory.position(one)).collect();
         let watched: Vec<usize> = watched.into_iter().collect();
-        Self { before, fixes, found_before: tally(before, &watched), watched }
+        Self { before, prices, fixes, found_before: tally(before, prices, &watched), watched }
     }
 
     /// `texts` has the edits of `all`, of which those not on `trial` are known to hold.
@@ -75,10 +76,10 @@ impl<'a> Recheck<'a> {
         let (old, new) = (self.before.inventory.resources(), after.inventory.resources());
         let is_same = |(old, new): (&Resource, &Resource)| (old.kind, &old.target) == (new.kind, &new.target);
         if old.len() != new.len() || !old.iter().zip(new).all(is_same) {
-            let faults = self.new_errors(&tally(&after, &[]), trial);
+            let faults = self.new_errors(&tally(&after, self.prices, &[]), trial);
             return if faults.is_empty() { vec![unreadable()] } else { faults };
         }
-        let found = tally(&after, &self.watched);
+        let found = tally(&after, self.prices, &self.watched);
         let mut faults = self.stray_changes(new, all, trial);
         faults.extend(self.new_errors(&found, trial));
         faults.extend(self.survivors(&found, all, trial));
@@ -173,9 +174,9 @@ impl Subject {
     }
 }
 
-fn tally(analysis: &Analysis, positions: &[usize]) -> Tally {
+fn tally(analysis: &Analysis, prices: &cost::Settings, positions: &[usize]) -> Tally {
     let resources: Vec<&Resource> = positions.iter().map(|at| &analysis.inventory.resources()[*at]).collect();
-    let findings = check::before_exceptions(analysis, &resources);
+    let findings = check::before_exceptions(analysis, prices, &resources);
     let errors: Vec<Finding> = findings.iter().filter(|one| one.severity == Severity::Error).cloned().collect();
     let mut tally = Tally::new();
     for finding in &findings {

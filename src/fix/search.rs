@@ -9,10 +9,10 @@ use super::recheck::{Fault, Recheck};
 use super::sharing::Sharing;
 use super::{Texts, reread};
 use crate::analysis::Analysis;
-use crate::check;
 use crate::config::Settings;
 use crate::model::{Finding, Safety};
 use crate::source::{Encoding, FileId};
+use crate::{check, cost};
 
 /// For each kind of fix. What is still in doubt after so many readings of the project is not offered.
 const MOST_TRIALS: usize = 12;
@@ -27,20 +27,26 @@ pub(super) struct Verdict {
     pub texts: Texts,
 }
 
-pub(super) fn search(analysis: &Analysis, findings: &[Finding], allowed: Safety) -> Verdict {
+pub(super) fn search(analysis: &Analysis, prices: &cost::Settings, findings: &[Finding], allowed: Safety) -> Verdict {
     let files = Files::new(analysis);
     let mut fixes = plan::fixes(&files, &analysis.inventory, findings, &[]);
     fixes.retain(|fix| fix.safety <= allowed);
     if fixes.is_empty() {
         return Verdict::default();
     }
-    let Some(settings) = wider_settings(analysis, &fixes) else { return Search::new(analysis, &files, &fixes).run() };
+    let Some(settings) = wider_settings(analysis, &fixes) else {
+        return Search::new(analysis, &files, &fixes).run(prices);
+    };
     let Ok(wider) = reread(analysis, &Texts::new(), settings) else { return Verdict::default() };
-    let mut elsewhere = if analysis.settings.targets.is_empty() { Vec::new() } else { check::check(&wider).findings };
+    let mut elsewhere = if analysis.settings.targets.is_empty() {
+        Vec::new()
+    } else {
+        check::check_with(&wider, prices, Vec::new()).findings
+    };
     elsewhere.retain(|finding| finding.target.as_deref().is_some_and(|name| !analysis.settings.wants_target(name)));
     let mut fixes = plan::fixes(&files, &wider.inventory, findings, &elsewhere);
     fixes.retain(|fix| fix.safety <= allowed);
-    Search::new(&wider, &files, &fixes).run()
+    Search::new(&wider, &files, &fixes).run(prices)
 }
 
 /// Settings that also read what the fixes could reach and the user left out: other targets, and other bundles.
@@ -74,7 +80,7 @@ impl<'a> Search<'a> {
         Self { analysis, files, fixes, accepted: Vec::new(), verdict: Verdict::default() }
     }
 
-    fn run(mut self) -> Verdict {
+    fn run(mut self, prices: &cost::Settings) -> Verdict {
         let sharing = Sharing::new(self.analysis, self.files);
         let mut candidates = Vec::new();
         for (at, fix) in self.fixes.iter().enumerate() {
@@ -85,7 +91,7 @@ impl<'a> Search<'a> {
                 None => candidates.push(at),
             }
         }
-        let recheck = Recheck::new(self.analysis, self.fixes);
+        let recheck = Recheck::new(self.analysis, prices, self.fixes);
         // The safe ones have to hold on their own, since they are also applied on their own.
         for safety in [Safety::Safe, Safety::Unsafe] {
             self.settle(&recheck, candidates.iter().copied().filter(|at| self.fixes[*at].safety == safety).collect());

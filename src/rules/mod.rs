@@ -139,8 +139,11 @@ pub fn run(analysis: &Analysis, prices: &cost::Settings) -> Vec<Finding> {
     findings
 }
 
-/// Every rule on these resources and on the policies, without the amounts that findings quote.
-pub fn run_unpriced(analysis: &Analysis, resources: &[&Resource]) -> Vec<Finding> {
+/// Enough of a run to tell what an edit did to these resources and to the policies. Only a budget needs prices for that.
+pub fn run_again(analysis: &Analysis, prices: &cost::Settings, resources: &[&Resource]) -> Vec<Finding> {
+    if budget::is_wanted(analysis) {
+        return run(analysis, prices);
+    }
     let on_one = |resource: &&Resource| run_on(&Subject::new(analysis, resource, None)).0;
     let mut findings: Vec<Finding> = resources.par_iter().flat_map_iter(on_one).collect();
     findings.extend(policy::faults(analysis));
