@@ -68,9 +68,11 @@ impl Document {
         };
         roots.iter().for_each(|root| document.index(root, None));
         document.tokens.sort_by_key(|token| token.start);
-        let step = document.first_step(|value| value.as_map().is_some()).filter(|step| !step.is_empty());
-        document.step = step.unwrap_or_else(|| "  ".to_owned());
-        let dash_step = document.first_step(|value| value.is_list() && !document.is_flow(value.span()));
+        let is_block_list = |value: &Node| value.is_list() && !document.is_flow(value.span());
+        let dash_step = document.first_step(is_block_list);
+        let of_first_key = || Some(document.margin(document.tokens.first()?.start as usize).to_owned());
+        let step = document.first_step(|value| !is_block_list(value)).or_else(of_first_key);
+        document.step = step.filter(|step| !step.is_empty()).unwrap_or_else(|| "  ".to_owned());
         document.dash_step = dash_step.unwrap_or_else(|| document.step.clone());
         document
     }
@@ -94,11 +96,9 @@ impl Document {
     fn first_step(&self, wanted: impl Fn(&Node) -> bool) -> Option<String> {
         self.tokens.iter().filter_map(|token| self.entry(*token)).find_map(|entry| {
             let value = Some(&entry.value).filter(|value| wanted(value) && !is_alias(value))?;
-            let first = match value.as_map() {
-                Some(map) if self.is_flow(value.span()) => map.entries().next()?.1.key_span.start as usize,
-                Some(_) => value.span().start as usize,
-                None => self.first_dash(value)?,
-            };
+            let first_key = value.as_map().and_then(|map| Some(map.entries().next()?.1.key_span));
+            let inside = first_key.or_else(|| Some(value.items().first()?.origin.use_site()))?;
+            let first = if self.is_flow(value.span()) { inside.start } else { value.span().start } as usize;
             let outer = self.indent_at(Some(entry.key_span.start as usize).filter(|at| self.starts_line(*at))?);
             self.starts_line(first).then(|| self.indent_at(first).strip_prefix(&outer).map(str::to_owned))?
         })
@@ -153,14 +153,6 @@ impl Document {
     /// Where the text under a span ends. That of a block scalar runs on over blank lines.
     pub fn end_of(&self, span: Span) -> usize {
         span.start as usize + self.file.slice(span).trim_end().len()
-    }
-
-    /// Where the first dash of a block list stands.
-    pub fn first_dash(&self, list: &Node) -> Option<usize> {
-        let first = list.items().first()?.origin.use_site().start as usize;
-        let start = self.line(list.span().start as usize).start;
-        let mut dashes = self.text().get(start..first)?.match_indices('-').map(|(at, _)| start + at);
-        dashes.find(|at| self.starts_line(*at))
     }
 
     /// The line that holds an offset, without its line end.

@@ -84,7 +84,7 @@ pub(super) fn apply(document: &Document, operations: &[&Operation]) -> Option<St
     // Blocks that end on the same line are added to from the inside out.
     reworks.sort_by_key(|span, _| span.end - span.start);
     for (span, rework) in &reworks {
-        edits.extend(rework.edits(document, document.value(*span)?)?);
+        edits.extend(rework.edits(document, document.value(*span)?));
     }
     edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
     let (mut text, mut done) = (String::new(), 0);
@@ -128,7 +128,7 @@ fn placed(document: &Document, text: &str, at: usize) -> String {
 }
 
 impl Rework<'_> {
-    fn edits(&self, document: &Document, collection: &Node) -> Option<Vec<Edit>> {
+    fn edits(&self, document: &Document, collection: &Node) -> Vec<Edit> {
         let style = Style::of(document, collection);
         let members = self.members(document, collection);
         let entries = self.entries.iter().map(|(key, value)| style.entry(key, value));
@@ -136,7 +136,7 @@ impl Rework<'_> {
         if style.layout == Layout::Block {
             block(document, collection, &members, &added)
         } else {
-            Some(flow(document, collection.span(), &style, &members, &added))
+            flow(document, collection.span(), &style, &members, &added)
         }
     }
 
@@ -154,18 +154,18 @@ impl Rework<'_> {
     }
 }
 
-fn block(document: &Document, collection: &Node, members: &[Member<'_>], added: &[String]) -> Option<Vec<Edit>> {
-    let start = if collection.is_list() { document.first_dash(collection)? } else { collection.span().start as usize };
+fn block(document: &Document, collection: &Node, members: &[Member<'_>], added: &[String]) -> Vec<Edit> {
+    let start = collection.span().start as usize;
     let mut edits: Vec<Edit> = members.iter().filter_map(|member| remove_lines(document, member)).collect();
     let is_emptied = members.iter().all(|member| member.leaves.is_some())
         && collection.as_map().is_some_and(|map| map.len() == members.len());
     if added.is_empty() && !is_emptied {
-        return Some(edits);
+        return edits;
     }
     let text = if added.is_empty() { "{}".to_owned() } else { added.join("\n") };
     let end = end_of_block(document, document.end_of(collection.span()), document.indent_at(start).len());
     edits.push(Edit { range: end..end, text: placed(document, &format!("\n{text}"), start) });
-    Some(edits)
+    edits
 }
 
 /// The end of a block's last line, or of the comments after it that are indented as part of its last value.
@@ -201,10 +201,7 @@ fn flow(document: &Document, span: Span, style: &Style<'_>, members: &[Member<'_
     };
     let added_text = added.join(&style.separator());
     let Some(last_kept) = members.iter().rfind(|member| member.leaves.is_none()) else {
-        let inside = span.start as usize + 1..span.end as usize - 1;
-        let comments: String = document.comments(inside.clone()).iter().map(|text| format!(" {text}\n")).collect();
-        let text = placed(document, &(comments + &added_text), inside.start);
-        return vec![Edit { range: inside, text }];
+        return vec![refill(document, span, style, added_text)];
     };
     let mut edits: Vec<Edit> = (members.iter())
         .filter_map(|member| remove_from_brackets(document, member, comma_after(member), last_kept))
@@ -224,6 +221,19 @@ fn flow(document: &Document, span: Span, style: &Style<'_>, members: &[Member<'_
     }
     edits.extend(comma.filter(|_| !has_trailing_comma).map(|at| Edit { range: at..at + 1, text: String::new() }));
     edits
+}
+
+/// Puts `content` between brackets in place of all that they hold but comments.
+fn refill(document: &Document, span: Span, style: &Style<'_>, content: String) -> Edit {
+    let inside = span.start as usize + 1..span.end as usize - 1;
+    let comments = document.comments(inside.clone());
+    let text = if comments.is_empty() && (style.layout == Layout::Inline || content.is_empty()) {
+        content
+    } else {
+        let lines = comments.into_iter().chain([&*content]).filter(|line| !line.is_empty());
+        indent(&lines.flat_map(|line| ["\n", line]).collect::<String>(), &document.step) + "\n"
+    };
+    Edit { text: placed(document, &text, inside.start), range: inside }
 }
 
 fn remove_from_brackets(

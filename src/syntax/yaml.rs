@@ -122,6 +122,9 @@ impl<'a> Loader<'a> {
     }
 
     fn sequence(&mut self, mut extent: Span) -> Result<Node, SyntaxError> {
+        if self.file.slice(extent) != "[" {
+            extent.start = self.first_dash(extent.start as usize) as u32;
+        }
         let mut items = Vec::new();
         loop {
             let (event, span) = self.next()?;
@@ -132,6 +135,19 @@ impl<'a> Loader<'a> {
             extent.end = extent.end.max(item.origin.use_site().end);
             items.push(item);
         }
+    }
+
+    /// The parser starts a list that is not indented under its key after the first dash, and any other at it.
+    fn first_dash(&self, start: usize) -> usize {
+        let dash_of = |index: usize| {
+            let line = self.file.line_range(index);
+            let content = self.file.text[line.clone()].trim_start();
+            content.starts_with('-').then(|| line.end - content.len())
+        };
+        if self.file.text[start..].starts_with('-') {
+            return start;
+        }
+        (0..=self.file.line_index(start)).rev().find_map(dash_of).unwrap_or(start)
     }
 
     fn mapping(&mut self, mut extent: Span) -> Result<Node, SyntaxError> {
@@ -254,6 +270,14 @@ mod tests {
         let levels = (1..30).map(|n| format!("l{n}: &l{n} [*l{m}, *l{m}, *l{m}]\n", m = n - 1));
         let text: String = std::iter::once("l0: &l0 x\n".to_owned()).chain(levels).collect();
         assert!(read(&text).unwrap_err().contains("too large"));
+    }
+
+    #[test]
+    fn a_list_starts_at_its_dash_however_it_is_indented() {
+        for list in ["- b: 1", "  - b: 1", "- [1]", "- # a-z\n  b: 1"] {
+            let file = SourceFile::of("a.yml", &format!("a:\n{list}\n"));
+            assert_eq!(file.slice(parse_yaml(&file).unwrap().root.get("a").unwrap().span()), list.trim_start());
+        }
     }
 
     #[test]

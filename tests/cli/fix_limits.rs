@@ -214,7 +214,7 @@ resources: {clusters: {big: {spark_env_vars: {API_TOKEN: swordfish},
     -    default: 24
     +    default: 10
      bundle: {name: b}
-     resources: {clusters: {big: {spark_env_vars: {API_TOKEN: **********
+     resources: {clusters: {big: {spark_env_vars: {API_TOKEN: **********,
        spark_version: 15.4.x-scala2.12, node_type_id: i3.xlarge, autoscale: {min_workers: 1, max_workers: '${var.size}'}}}}
     \ No newline at end of file
     Would fix 1 finding in databricks.yml: 1 policy-violation. Nothing was written.
