@@ -7,10 +7,13 @@ use super::cost_args::CostArgs;
 use super::fix::FixArgs;
 use super::input::InputArgs;
 use super::output::OutputArgs;
+use crate::analysis::Analysis;
 use crate::check::is_about_a_gap;
 use crate::config::quantity::Dollars;
+use crate::cost::{self, Costing};
 use crate::error::Fatal;
 use crate::model::{Finding, Severity};
+use crate::report;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,6 +25,12 @@ pub struct Args {
     output: OutputArgs,
     #[command(flatten)]
     gate: Gate,
+    /// Exit 0 whatever is found
+    #[arg(long, conflicts_with = "strict")]
+    exit_zero: bool,
+    /// Follow the findings with the cost report, in text or Markdown
+    #[arg(long = "cost", conflicts_with = "diff")]
+    with_cost: bool,
     #[command(flatten)]
     baseline: BaselineArgs,
     #[command(flatten)]
@@ -48,6 +57,9 @@ pub struct Gate {
 }
 
 pub fn run(args: &Args) -> Result<Outcome, Fatal> {
+    if args.with_cost && ![Format::Text, Format::Markdown].contains(&args.format) {
+        return Err(Fatal("--cost goes with text or Markdown; for other formats, run `bricklint cost`".to_owned()));
+    }
     let mut analysis = args.input.analyse()?;
     analysis.select_dependents();
     analysis.settings.budget = args.budget;
@@ -59,12 +71,19 @@ pub fn run(args: &Args) -> Result<Outcome, Fatal> {
         args.fix.show(&analysis, &prices, &args.output)?
     } else {
         let check = args.fix.check(&mut analysis, &prices)?;
-        args.output.write(&args.format.render(&analysis, &check, &args.gate))?;
+        let costs = (args.with_cost && !check.found_nothing()).then(|| cost_report(&analysis, &prices, args.format));
+        args.output.write(&(args.format.render(&analysis, &check, &args.gate) + &costs.unwrap_or_default()))?;
         check
     };
     // A hook is often given only files that are none of our business.
     let nothing_where_expected = args.gate.strict && check.found_nothing() && !args.input.changed;
-    Ok(Outcome::failed_if(nothing_where_expected || check.findings.iter().any(|finding| args.gate.fails(finding))))
+    let failed = nothing_where_expected || check.findings.iter().any(|finding| args.gate.fails(finding));
+    Ok(Outcome::failed_if(failed && !args.exit_zero))
+}
+
+fn cost_report(analysis: &Analysis, prices: &cost::Settings, format: Format) -> String {
+    let document = report::cost::overview(&Costing::new(analysis, prices.clone()).report(), prices);
+    format!("\n{}", if format == Format::Markdown { document.to_markdown() } else { document.to_terminal() })
 }
 
 impl Gate {

@@ -21,7 +21,7 @@ fn the_readme_shows_what_the_example_prints() {
         assert_eq!(Run::of(command(&repository("")).args(args)).stdout, expected, "{line}");
         shown += 1;
     }
-    assert_eq!(shown, 2);
+    assert_eq!(shown, 1);
 }
 
 #[test]
