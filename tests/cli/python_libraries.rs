@@ -72,6 +72,7 @@ fn jobs_wait_for_each_other_through_other_tasks() {
         "chain([run('a'), run('b')], [run('c'), run('d')])",
         "with TaskGroup('g') as g: run('a')\n  g.set_downstream(run('b'))",
         "run('b', idempotency_token=run('a').output)",
+        "run(a) >> DatabricksSubmitRunOperator(task_id=b, new_cluster=CLUSTER, notebook_task=NOTEBOOK)",
     ] {
         assert_eq!(minutes(code), "70.0000", "{code}");
     }

@@ -2,11 +2,14 @@
 
 use std::mem;
 
+use rustc_hash::FxHashSet;
+
 use super::request::Builder;
 use super::{Role, schedule};
 use crate::model::{Kind, Orchestration, Recurrence, Resource};
 use crate::read::python::eval::{Machine, Value};
 use crate::read::python::library::{self, Handle};
+use crate::source::Span;
 
 /// Declares a job for each operator and workflow task group that has been built since the last time.
 pub fn conclude(machine: &mut Machine<'_>) {
@@ -86,6 +89,7 @@ fn orchestration(machine: &Machine<'_>, index: usize) -> Orchestration {
         format!("{}:{}", at.file, at.line)
     };
     let own_job = job_run_by(machine, index);
+    let own_key = own_job.map(|job| key(machine, job));
     let tasks = [state.tasks_of(index), vec![index]].concat();
     let upstream =
         state.nearest_before(&tasks, |earlier| job_run_by(machine, earlier).filter(|job| Some(*job) != own_job));
@@ -95,12 +99,28 @@ fn orchestration(machine: &Machine<'_>, index: usize) -> Orchestration {
             || Recurrence::Unknown("no DAG in the project is seen to hold this task".to_owned()),
             |dag| schedule::recurrence(machine, dag),
         ),
-        upstream: upstream.into_iter().map(|job| key(machine, job)).collect(),
+        upstream: upstream
+            .into_iter()
+            .map(|job| key(machine, job))
+            .filter(|key| Some(key) != own_key.as_ref())
+            .collect(),
         fans_out: step.fans_out,
     }
 }
 
-fn key(machine: &Machine<'_>, step: usize) -> String {
-    let step = &machine.libraries.airflow.steps[step];
-    step.id.clone().unwrap_or_else(|| library::stem(machine, step.span))
+/// Jobs name their upstream jobs by key, so those of a DAG whose ids are unknown are numbered, one for each call.
+fn key(machine: &Machine<'_>, index: usize) -> String {
+    let steps = &machine.libraries.airflow.steps;
+    let step = &steps[index];
+    if let Some(id) = &step.id {
+        return id.clone();
+    }
+    let is_alike = |other: &usize| {
+        steps[*other].id.is_none() && steps[*other].dag == step.dag && job_of(machine, *other) == Some(*other)
+    };
+    let calls = (0..index).filter(is_alike).map(|other| steps[other].span).take_while(|span| *span != step.span);
+    match calls.collect::<FxHashSet<Span>>().len() {
+        0 => library::stem(machine, step.span),
+        earlier => format!("{}_{}", library::stem(machine, step.span), earlier + 1),
+    }
 }
