@@ -48,6 +48,9 @@ pub fn read(sources: &Sources, settings: &Settings) -> Result<Inventory, Fatal> 
         }
         resources.extend(reading.resources.into_iter().map(|resource| Resource { selected: false, ..resource }));
     }
+    // Several units may draw on one module.
+    let mut listed = FxHashSet::default();
+    files.retain(|file| listed.insert(*file));
     drop_definitions_held_twice(&mut resources);
     for resource in &resources {
         secret::each_secret("", &resource.spec, &mut |_, node| sources.mark_secret(node.span()));

@@ -245,4 +245,5 @@ fn a_module_stands_for_the_scripts_that_import_it() {
         assert_eq!(keys(&project, paths), ["a", "b"], "{paths:?}");
     }
     assert_eq!(keys(&project, &["jobs/b.py"]), ["b"]);
+    assert!(project.run(&["resolve"]).stdout.ends_with("Read 2 resources from 4 files.\n"));
 }
