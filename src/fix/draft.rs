@@ -88,8 +88,8 @@ impl<'a> Style<'a> {
         };
         let model = collection.items().last().filter(|item| item.as_map().is_some()).unwrap_or(collection);
         let key = own_entries(model).first().map(|entry| entry.key_span);
-        let is_tight = key.is_some_and(|key| !document.text()[key.end as usize..].starts_with([' ', '\n', '\r']))
-            && key.is_some_and(|key| document.text()[key.end as usize + 1..].starts_with(|c: char| !c.is_whitespace()));
+        let after_colon = key.and_then(|key| document.text()[key.end as usize..].strip_prefix(':'));
+        let is_tight = after_colon.is_some_and(|rest| !rest.starts_with(char::is_whitespace));
         Self {
             document,
             layout,

@@ -13,14 +13,14 @@ use crate::source::Span;
 /// `None` where some part of it is not written in a file that can be edited, or is computed.
 pub(super) fn operations(files: &Files<'_>, resource: &Resource, changes: &[Change]) -> Option<Vec<Operation>> {
     // Code may load a policy's rules from a JSON file, but what else it loads is its own business.
-    if resource.kind != Kind::Policy {
-        files.document(resource.span.file)?;
+    let is_code = resource.kind != Kind::Policy && files.document(resource.span.file).is_none();
+    if is_code || resource.facts.generated {
+        return None;
     }
-    let source = Source::Files(files);
     let definition = changes.first()?.path.first().and_then(|field| resource.spec.get(field));
     match definition.filter(|_| resource.kind == Kind::Policy) {
         Some(definition) => in_definition(files, definition, changes),
-        None => Locator { source, spec: &resource.spec, changes }.operations(),
+        None => Locator { source: Source::Files(files), spec: &resource.spec, changes }.operations(),
     }
 }
 

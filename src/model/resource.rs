@@ -49,6 +49,8 @@ pub struct Facts {
     pub unsettled: bool,
     /// Read back from a workspace, which therefore accepted it.
     pub fetched: bool,
+    /// Read from a tool's output, such as a plan, so that editing its file would change nothing.
+    pub generated: bool,
     /// A run that is submitted, not a job that is kept.
     pub one_time: bool,
     /// Written with its one task at the top, so that task needs no key.

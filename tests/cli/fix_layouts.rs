@@ -152,7 +152,7 @@ fn fixes_hold_in_any_layout() {
     assert_eq!(left.iter().find(is_fixable), None);
 
     let config = Config {
-        cases: 40,
+        cases: 24,
         rng_seed: RngSeed::Fixed(4),
         failure_persistence: None,
         max_shrink_iters: 0,

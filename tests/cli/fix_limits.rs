@@ -127,6 +127,41 @@ fn code_gets_advice_instead() {
 }
 
 #[test]
+fn a_plan_is_not_edited_but_rules_that_code_loads_are() {
+    let after = json!({"spark_version": "15.4.x-scala2.12", "node_type_id": "i3.xlarge",
+        "autoscale": [{"min_workers": 1, "max_workers": 24}]});
+    let plan = json!({"format_version": "1.2", "resource_changes": [{"address": "databricks_cluster.big", "mode": "managed",
+        "type": "databricks_cluster", "name": "big", "change": {"actions": ["create"], "after": after}}]});
+    let files = [("plan.json", &*plan.to_string()), ("policy.json", AT_MOST_TEN)];
+    assert_eq!(only_suggested(&files, &["--policy", "policy.json"]), "set it to 10");
+
+    let terraform =
+        "resource \"databricks_cluster_policy\" \"p\" {\n  name = \"p\"\n  definition = file(\"rules.json\")\n}\n";
+    let project = Project::new(&[("main.tf", terraform), ("rules.json", MISSPELT)]);
+    settle(&project, &[]);
+    assert_eq!(project.read("rules.json"), MISSPELT.replace("max_value", "maxValue"));
+}
+
+#[test]
+fn a_cluster_that_a_target_overrides_is_not_copied() {
+    let rest = "  jobs:\n    j:\n      tasks:\n        - {task_key: a, notebook_task: {notebook_path: /a}, \
+        existing_cluster_id: '${resources.clusters.big.id}'}\n\
+        targets: {dev: {}, prod: {resources: {clusters: {big: {node_type_id: m5d.large}}}}}\n";
+    let project = Project::new(&[("databricks.yml", &bundle("4", rest))]);
+    let run = project.run(&["check", "--fix", "--unsafe-fixes"]);
+    assert!(run.stdout.contains("no one edit gives just that change to job j in target dev"), "{}", run.stdout);
+    assert_eq!(project.read("databricks.yml"), bundle("4", rest));
+}
+
+#[test]
+fn a_passed_budget_is_a_new_error() {
+    let written = "{cluster_name: c, spark_version: 15.4.x-scala2.12, node_type_id: i3.xlarge, num_workers: 1}";
+    let files = [("c.yml", written), ("policy.json", r#"{"num_workers": {"type": "range", "minValue": 50}}"#)];
+    let words = only_suggested(&files, &["--policy", "policy.json", "--budget", "5000"]);
+    assert!(words.contains("would bring a new error") && words.contains("budget"), "{words}");
+}
+
+#[test]
 fn what_is_set_aside_is_not_fixed() {
     let policy = "num_workers: {type: range, max_value: 4}";
     let commented = format!("{policy} # bricklint: ignore[invalid-policy] later");

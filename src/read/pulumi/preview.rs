@@ -55,6 +55,7 @@ pub fn read(context: &Context<'_>, file: &SourceFile, root: &Node) -> Option<Rea
             let mut resource =
                 declaration.into_resource(&project, &Stack::named(urn.stack), context.sources, &mut reading.findings);
             resource.facts.id = state.id.and_then(Node::to_text).filter(|id| !id.is_empty() && id != UNKNOWN);
+            resource.facts.generated = true;
             reading.resources.push(resource);
         }
     }

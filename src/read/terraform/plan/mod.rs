@@ -52,6 +52,7 @@ pub fn read(context: &Context<'_>, file: &SourceFile, root: &Node) -> Option<Rea
             .resources
             .push(Resource { selected: false, ..entry.resource(context, &project, spec, &mut Vec::new()) });
     }
+    reading.resources.iter_mut().for_each(|resource| resource.facts.generated = true);
     if root.field("errored").flag().known() == Some(true) {
         let message = "planning failed, so this plan may lack resources";
         reading.findings.push(Finding::note(rule::NOT_ANALYSED, root.key_span("errored")?, message));
