@@ -135,7 +135,9 @@ impl World<'_> {
         let is_used = |(place, _): &(usize, &Arc<Venue>)| self.work(id).run.reaches[*place];
         for (place, venue) in plan.own_places().filter(is_used) {
             let Some(shape) = &venue.shape else { continue };
-            let shape = in_pools(shape, stock, plan.idle.value, &mut pools)?;
+            let at_once = self.work(id).run.courses.expected.uses[place].width().max(1);
+            let ready = (stock == PoolStock::Warm).then_some(at_once.into());
+            let shape = in_pools(shape, ready, plan.idle.value, &mut pools)?;
             self.replace_places(&mut pooled, &[place], &venue.name, Arc::new(shape), venue.life);
         }
         let pools = pools.into_iter().enumerate().map(|(index, pool)| (pool_id(index), Arc::new(pool))).collect();
@@ -242,7 +244,9 @@ fn pool_id(index: usize) -> usize {
 }
 
 /// The shape drawn from pools, which are added to `pools` unless an equal one is there.
-fn in_pools(shape: &Shape, stock: PoolStock, timeout: Seconds, pools: &mut Vec<Pool>) -> Option<Shape> {
+///
+/// `ready` is how many such clusters the pools keep the VMs for.
+fn in_pools(shape: &Shape, ready: Option<Decimal>, timeout: Seconds, pools: &mut Vec<Pool>) -> Option<Shape> {
     let mut shape = shape.clone();
     if shape.driver.pool.or(shape.worker.pool).is_some() {
         return None;
@@ -261,11 +265,9 @@ fn in_pools(shape: &Shape, stock: PoolStock, timeout: Seconds, pools: &mut Vec<P
             pools.push(Pool { venue, min_idle: Decimal::ZERO, timeout: timeout.0 });
             pools.len() - 1
         });
-        if stock == PoolStock::Warm {
-            pools[index].min_idle += count;
-        }
+        pools[index].min_idle += count * ready.unwrap_or_default();
         node.pool = Some(pool_id(index));
     }
-    shape.usual_startup = if stock == PoolStock::Warm { WARM_START } else { COLD_START };
+    shape.usual_startup = if ready.is_some() { WARM_START } else { COLD_START };
     Some(shape)
 }

@@ -157,22 +157,32 @@ impl World<'_> {
     }
 
     /// Adds the alternatives and break-evens.
-    pub fn compare(&self, mut estimate: Estimate, resource: &Resource) -> Estimate {
-        let id = estimate.position;
+    pub fn compare(&self, estimate: Estimate, resource: &Resource) -> Estimate {
+        let (id, mut estimate) = (estimate.position, self.with_alternatives(estimate, resource));
         match resource.kind {
             Kind::Job => {
-                let alternative = |change| self.alternative(id, &estimate.figures, change);
-                estimate.alternatives = Change::ALL.into_iter().filter_map(alternative).collect();
                 estimate.break_even = self.break_even(&self.parts(id), Sku::ServerlessJobs);
                 if estimate.break_even.photon_speedup.is_some() && estimate.pace != Pace::Continuous {
                     estimate.break_even.all_purpose_runs_per_day = self.all_purpose_runs_per_day(id);
                 }
             }
             Kind::Pipeline => estimate.break_even = self.break_even(&self.parts(id), Sku::ServerlessPipelines),
+            Kind::Cluster | Kind::Warehouse | Kind::Pool | Kind::Policy => {}
+        }
+        estimate
+    }
+
+    pub fn with_alternatives(&self, mut estimate: Estimate, resource: &Resource) -> Estimate {
+        let id = estimate.position;
+        match resource.kind {
+            Kind::Job => {
+                let alternative = |change| self.alternative(id, &estimate.figures, change);
+                estimate.alternatives = Change::ALL.into_iter().filter_map(alternative).collect();
+            }
             Kind::Cluster => {
                 estimate.alternatives.extend(self.host_alternative(id, self.settings.scope(resource).idle().value.0));
             }
-            Kind::Warehouse | Kind::Pool | Kind::Policy => {}
+            Kind::Pipeline | Kind::Warehouse | Kind::Pool | Kind::Policy => {}
         }
         let idles = |other: &Alternative| {
             other.changes_something && matches!(other.change, Change::AllPurpose | Change::AutoTermination)

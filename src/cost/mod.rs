@@ -136,9 +136,18 @@ impl<A: Deref<Target = Analysis> + Sync> Costing<A> {
 
     /// Every selected resource with its alternatives and break-evens, the totals, and the workflows.
     pub fn report(&self) -> Report {
+        self.report_with(|world, estimate, resource| world.compare(estimate, resource))
+    }
+
+    /// The same without the break-evens, which take a third of the time.
+    pub fn savings(&self) -> Report {
+        self.report_with(|world, estimate, resource| world.with_alternatives(estimate, resource))
+    }
+
+    fn report_with(&self, add: fn(&World, Estimate, &Resource) -> Estimate) -> Report {
         let (world, resources) = (self.world(), self.analysis.inventory.resources());
         let estimates =
-            self.each_selected(|position, resource| Some(world.compare(world.estimate(position, resource)?, resource)));
+            self.each_selected(|position, resource| Some(add(&world, world.estimate(position, resource)?, resource)));
         let workflows =
             self.project.workflows.par_iter().filter(|found| found.jobs.iter().any(|job| resources[*job].selected));
         Report::new(estimates, workflows.filter_map(|workflow| world.workflow_estimate(workflow, resources)).collect())

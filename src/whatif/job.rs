@@ -110,7 +110,12 @@ pub fn view(project: &Project, position: usize, query: &Query, extent: Extent) -
     let cheaper = changed.clusters.get(job.shown).and_then(|lever| job.cheaper(&study, lever, &scenario, extent));
     detail.inset = cheaper.map(|cheaper| cheaper.to_string()).unwrap_or_default();
     let summary = Summary { headline: job.headline(&study), verdict: job.verdict(&scenario), gaps: &project.gaps };
-    let edits = edit::edits(&analysis.sources, (resource, &selector), &job.levers.clusters, &scenario);
+    let edits = match job.levers.clusters.first().filter(|_| project.blank.is_some()) {
+        Some(lever) => ("The cluster's spec", vec![format!("{:#}", lever.edited(&scenario.settings).to_json())]),
+        None => {
+            ("The edit to make", edit::edits(&analysis.sources, (resource, &selector), &job.levers.clusters, &scenario))
+        }
+    };
     scenario.command.add("explain", resource.address());
     let lists_nodes = matches!(extent, Extent::Page | Extent::View);
     Some(View {

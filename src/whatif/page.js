@@ -116,6 +116,8 @@ document.addEventListener("input", onControl);
 document.addEventListener("change", onControl);
 document.addEventListener("click", onClick);
 addEventListener("popstate", () => {
-  scenario = new URLSearchParams(location.search);
+  const visited = new URLSearchParams(location.search);
+  if (String(visited) === String(scenario)) return;
+  scenario = visited;
   draw("view");
 });

@@ -45,6 +45,7 @@ pub struct Share {
     pub changes: Vec<String>,
     pub command: String,
     pub edits: Vec<String>,
+    pub edits_title: &'static str,
     /// The scenario's own query, and that with no change. `None` in a file.
     pub links: Option<(Query, Query)>,
 }
@@ -121,9 +122,15 @@ fn failure(cause: &str, gaps: &[String]) -> View {
 
 impl View {
     /// With the controls of `form`, and what they changed.
-    pub fn of(mut form: Form, command: String, edits: Vec<String>, unchanged: Query) -> Self {
+    pub fn of(
+        mut form: Form,
+        command: String,
+        (edits_title, edits): (&'static str, Vec<String>),
+        unchanged: Query,
+    ) -> Self {
         form.finish();
-        let share = Share { changes: form.changes, command, edits, links: Some((form.query.clone(), unchanged)) };
+        let share =
+            Share { changes: form.changes, command, edits, edits_title, links: Some((form.query.clone(), unchanged)) };
         Self { groups: form.groups, problems: form.problems, share: Some(share), ..Self::default() }
     }
 }

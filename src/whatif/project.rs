@@ -115,7 +115,7 @@ impl Project {
     }
 
     pub fn report(&self) -> Arc<Report> {
-        self.report.get_or_init(|| Arc::new(self.costing.report())).clone()
+        self.report.get_or_init(|| Arc::new(self.costing.savings())).clone()
     }
 
     /// For a scenario that changes only prices.
@@ -125,7 +125,7 @@ impl Project {
             return self.report();
         }
         let last = self.repriced.take().filter(|(last, _)| *last == command).map(|(_, report)| report);
-        let report = last.unwrap_or_else(|| Arc::new(self.costing.repriced(scenario.settings.clone()).report()));
+        let report = last.unwrap_or_else(|| Arc::new(self.costing.repriced(scenario.settings.clone()).savings()));
         self.repriced = Some((command, report.clone()));
         report
     }

@@ -40,7 +40,7 @@ pub fn view(project: &mut Project, query: &Query, extent: Extent) -> View {
         title,
         summary: headline.to_string(),
         figures: overview.to_string(),
-        ..View::of(form, scenario.command.to_string(), Vec::new(), Query::default())
+        ..View::of(form, scenario.command.to_string(), Default::default(), Query::default())
     }
 }
 

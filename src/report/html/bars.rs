@@ -4,7 +4,7 @@ use askama::Template;
 use rust_decimal::Decimal;
 
 use super::Figure;
-use crate::cost::{Axis, Cost, Split};
+use crate::cost::{Axis, Cost, Split, round};
 use crate::report::cost::words::dollars;
 
 /// The class and name of each part, in the order that they are stacked.
@@ -47,7 +47,7 @@ impl Stack {
 
 /// The parts that are not nothing, each with its class and name.
 pub(super) fn parts(cost: &Cost) -> Vec<(&'static str, &'static str, Figure)> {
-    let parts = PARTS.into_iter().zip(amounts(cost)).filter(|(_, amount)| !amount.is_zero());
+    let parts = PARTS.into_iter().zip(amounts(cost)).filter(|(_, amount)| !round(*amount, 2).is_zero());
     parts.map(|((class, name), amount)| (class, name, Figure::dollars(amount))).collect()
 }
 

@@ -7,7 +7,7 @@ use super::Prose;
 use super::bars::{self, Stack};
 use super::figure::{Figure, range};
 use super::ranking::{Link, Ranking};
-use crate::cost::{Axis, Estimate, Report, Total};
+use crate::cost::{Axis, Estimate, Pace, Report, Total};
 use crate::report::cost::{notes, words};
 use crate::text;
 
@@ -79,7 +79,10 @@ fn cards(report: &Report) -> Vec<Card> {
         let name = words::deployment(&total.project, total.target.as_deref());
         let spread = total.per_month.map(|cost| range(&cost)).filter(|range| !range.is_empty());
         let gaps = gaps.get(&(&total.project, &total.target));
+        let is_paused = |own: &Estimate| total.holds(own) && own.pace == Pace::Paused;
+        let paused = report.estimates.iter().filter(|own| is_paused(own)).count();
         let notes = [
+            (paused > 0).then(|| format!("{paused} paused")),
             spread.map(|range| format!("range {range}")),
             gaps.map(|gaps| format!("{} not fully priced", text::count(*gaps, "resource"))),
         ];

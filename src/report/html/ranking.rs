@@ -48,7 +48,7 @@ struct Row {
     per_run: Figure,
     stack: Option<Stack>,
     per_month: Figure,
-    range: String,
+    note: String,
     saving: Figure,
 }
 
@@ -61,7 +61,7 @@ impl Ranking {
 
     /// `shown` are estimates of `report`, in `order`.
     pub fn new(report: &Report, shown: &[&Estimate], order: Order, link: Link) -> Self {
-        let axis = Axis::tight(shown.iter().filter_map(|own| own.figures.per_month).map(|cost| cost.total));
+        let axis = Axis::tight(shown.iter().filter_map(|own| own.in_total).map(|cost| cost.total));
         Self {
             rows: shown.iter().map(|estimate| Row::new(estimate, &axis, link)).collect(),
             has_deployments: report.totals.len() > 1,
@@ -95,7 +95,7 @@ impl Order {
     /// Words go up and figures down. Ties keep the dearest first.
     pub fn sort(self, estimates: &mut [&Estimate]) {
         let total = |cost: Option<Cost>| cost.map(|cost| cost.total);
-        estimates.sort_by_key(|own| Reverse((total(own.figures.per_month), total(own.figures.per_run))));
+        estimates.sort_by_key(|own| Reverse((total(own.in_total), total(own.figures.per_run))));
         match self {
             Self::Name => estimates.sort_by(|a, b| a.key.cmp(&b.key)),
             Self::Target => estimates.sort_by(|a, b| (&a.project, &a.target).cmp(&(&b.project, &b.target))),
@@ -120,6 +120,10 @@ impl Row {
             (Pace::Continuous, _) => Figure::none("always"),
             (_, runs) => runs.map_or_else(blank, Figure::number),
         };
+        let note = |whole: Cost| match estimate.in_total {
+            Some(own) if own.total != whole.total => format!("of {}", words::dollars(whole.total)),
+            _ => range(&whole),
+        };
         let is_priced = figures.per_run.or(estimate.per_hour).is_some();
         let deployment = [(estimate.project != ".").then_some(estimate.project.as_str()), estimate.target.as_deref()];
         Self {
@@ -129,11 +133,11 @@ impl Row {
             deployment: deployment.into_iter().flatten().collect::<Vec<_>>().join(", "),
             runs,
             per_run: figures.per_run.map_or_else(blank, total),
-            stack: figures.per_month.map(|cost| Stack::new(&cost, axis)),
-            per_month: figures
-                .per_month
+            stack: estimate.in_total.map(|cost| Stack::new(&cost, axis)),
+            per_month: estimate
+                .in_total
                 .map_or_else(|| Figure::none(if is_priced { "unknown" } else { "unpriced" }), total),
-            range: figures.per_month.map(|cost| range(&cost)).unwrap_or_default(),
+            note: figures.per_month.map(note).unwrap_or_default(),
             saving: estimate.best_saving().map_or_else(blank, |(_, saving)| Figure::dollars(saving)),
         }
     }

@@ -76,9 +76,10 @@ fn unused(lane: &Lane) -> Option<String> {
         let seconds: i64 = periods.map(|period| period.to - period.from).sum();
         (seconds > 0).then(|| format!("{} {word}", Seconds(seconds)))
     };
-    let waiting = if lane.never_stops { Some("idle between all runs".into()) } else { time(Activity::Waiting, "idle") };
+    let waiting =
+        if lane.never_stops { Some("every gap between runs".into()) } else { time(Activity::Waiting, "idle") };
     let parts: Vec<String> = [time(Activity::Starting, "starting"), waiting].into_iter().flatten().collect();
-    (!parts.is_empty()).then(|| format!("{}: {}", lane.name, parts.join(", ")))
+    (!parts.is_empty()).then(|| format!("{} on {}", parts.join(" and "), lane.name))
 }
 
 impl Extent {

@@ -1,0 +1,48 @@
+// Times changes on the what-if page, from the control's event until the new figures are in the page and laid out.
+//
+// usage: BRICKLINT=target/release/bricklint node tests/browser/bench.js DIR [WHATIF FLAGS]
+
+import { binary, launch, serve } from "./support.js";
+
+const ROUNDS = 20;
+const [folder, ...flags] = process.argv.slice(2);
+
+/** Runs in the page. Every round takes a value that is new, so that no answer is one that was kept. */
+async function time([selector, values]) {
+  const times = [];
+  for (const value of values) {
+    const control = document.querySelector(selector);
+    const drawn = new Promise((done) => new MutationObserver(done).observe(document.querySelector("#figures"), { childList: true }));
+    const start = performance.now();
+    control.value = value;
+    control.dispatchEvent(new Event("input", { bubbles: true }));
+    await drawn;
+    document.body.getBoundingClientRect();
+    times.push(performance.now() - start);
+    await new Promise((done) => setTimeout(done, 50));
+  }
+  return times.sort((a, b) => a - b);
+}
+
+const server = await serve(folder, ...flags);
+const browser = await launch();
+try {
+  const page = await browser.newPage();
+  const measure = async (name, selector) => {
+    const times = await page.evaluate(time, [selector, Array.from({ length: ROUNDS }, (_, round) => String(41 + round))]);
+    console.log(`${name.padEnd(24)} median ${times[ROUNDS / 2].toFixed(0)} ms, slowest ${times.at(-1).toFixed(0)} ms`);
+  };
+  await page.goto(server.address, { timeout: 0 });
+  console.log(`${binary}: ${await page.textContent(".title p")}, ${ROUNDS} changes each`);
+  await measure("project: search", '[name="find"]');
+  await page.goto(server.address, { timeout: 0 });
+  const dearest = await page.locator(".ranking td a").first().getAttribute("href");
+  await measure("project: DBU discount", '[name="dbu_discount"]');
+  await page.goto(server.address + dearest, { timeout: 0 });
+  await measure("job: workers", '[name^="max."], [name^="workers."]');
+  await measure("job: task duration", '[name^="minutes"]');
+  await measure("job: DBU discount", '[name="dbu_discount"]');
+} finally {
+  await browser.close();
+  server.stop();
+}
