@@ -17,6 +17,9 @@ const USUAL_PORT: u16 = 8417;
 
 #[derive(clap::Args)]
 pub struct Args {
+    // First, since each of the others takes its values out of the matches.
+    #[command(flatten)]
+    typed: Typed,
     #[command(flatten)]
     input: InputArgs,
     /// Serve on this port of 127.0.0.1; 0 picks a free one [default: 8417, or a free one if that is taken]
@@ -27,8 +30,6 @@ pub struct Args {
     no_open: bool,
     #[command(flatten)]
     cost: CostArgs,
-    #[command(flatten)]
-    typed: Typed,
 }
 
 /// The flags that `cost` shares, as they were typed. It adds none of its own.

@@ -32,6 +32,7 @@ struct Table {
     files: Vec<Arc<SourceFile>>,
     by_path: FxHashMap<PathBuf, FileId>,
     secrets: Vec<Span>,
+    secret_variables: Vec<String>,
 }
 
 impl Sources {
@@ -115,6 +116,15 @@ impl Sources {
     /// Keeps this text out of every excerpt that a report shows.
     pub fn mark_secret(&self, span: Span) {
         self.table.write().unwrap_or_else(PoisonError::into_inner).secrets.push(span);
+    }
+
+    /// Keeps what `--var` gives this variable out of every command line that a report shows.
+    pub fn mark_secret_variable(&self, name: &str) {
+        self.table.write().unwrap_or_else(PoisonError::into_inner).secret_variables.push(name.into());
+    }
+
+    pub fn is_secret_variable(&self, name: &str) -> bool {
+        self.table.read().unwrap_or_else(PoisonError::into_inner).secret_variables.iter().any(|marked| marked == name)
     }
 
     pub fn secrets_in(&self, file: FileId) -> Vec<Span> {

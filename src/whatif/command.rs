@@ -2,8 +2,6 @@
 
 use std::fmt;
 
-use crate::model::secret;
-
 const LONGEST_LINE: usize = 100;
 
 /// Written for a POSIX shell.
@@ -14,6 +12,8 @@ pub struct Command {
     pub flags: Vec<(String, Option<String>)>,
     /// What is piped to it.
     pub input: Option<String>,
+    /// The variables whose `--var` values are never written.
+    pub secret_variables: Vec<String>,
 }
 
 impl Command {
@@ -30,6 +30,19 @@ impl Command {
         });
         self.add(name, value);
     }
+
+    fn flag(&self, name: &str, value: Option<&str>) -> String {
+        let Some(value) = value else { return format!("--{name}") };
+        let value = match value.split_once('=') {
+            // A secret is left for the shell to supply.
+            Some((variable, _)) if name == "var" && self.secret_variables.iter().any(|secret| secret == variable) => {
+                let shell_name: String = variable.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '_').collect();
+                format!("{}=\"$SECRET_{}\"", quoted(variable), shell_name.to_ascii_uppercase())
+            }
+            _ => quoted(value),
+        };
+        format!("--{name}{}{value}", if value.trim_start_matches('\'').starts_with('-') { "=" } else { " " })
+    }
 }
 
 impl fmt::Display for Command {
@@ -41,24 +54,11 @@ impl fmt::Display for Command {
             quoted(&if path.len() > 1 && path.starts_with('-') { format!("./{path}") } else { path.clone() })
         };
         let start: Vec<String> = ["bricklint cost".into()].into_iter().chain(self.paths.iter().map(path)).collect();
-        let flags = self.flags.iter().map(|(name, value)| flag(name, value.as_deref()));
+        let flags = self.flags.iter().map(|(name, value)| self.flag(name, value.as_deref()));
         let parts: Vec<String> = [start.join(" ")].into_iter().chain(flags).collect();
         let line = parts.join(" ");
         f.write_str(&if line.len() <= LONGEST_LINE { line } else { parts.join(" \\\n  ") })
     }
-}
-
-fn flag(name: &str, value: Option<&str>) -> String {
-    let Some(value) = value else { return format!("--{name}") };
-    let value = match value.split_once('=') {
-        // A secret is left for the shell to supply.
-        Some((variable, text)) if name == "var" && secret::is_secret(variable, text) => {
-            let shell_name: String = variable.chars().filter(|c| c.is_ascii_alphabetic() || *c == '_').collect();
-            format!("{}=\"$SECRET_{}\"", quoted(variable), shell_name.to_ascii_uppercase())
-        }
-        _ => quoted(value),
-    };
-    format!("--{name}{}{value}", if value.trim_start_matches('\'').starts_with('-') { "=" } else { " " })
 }
 
 fn quoted(word: &str) -> String {
@@ -77,6 +77,7 @@ mod tests {
     fn quotes_what_a_shell_would_act_on_and_hides_secrets() {
         let mut command = Command { paths: vec!["-x".into(), "my jobs".into()], ..Command::default() };
         command.add("explain", "it's $(date)");
+        command.secret_variables.push("db_password".into());
         command.add("var", "db_password=hunter2hunter2");
         assert_eq!(
             command.to_string(),

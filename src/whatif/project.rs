@@ -11,7 +11,7 @@ use crate::analysis::Analysis;
 use crate::config::Options;
 use crate::cost::{Costing, Report, Settings};
 use crate::error::Fatal;
-use crate::model::Kind;
+use crate::model::{Kind, secret};
 use crate::pricing::Cloud;
 use crate::report::html;
 use crate::source::{Overlay, Sources, Tree, paths};
@@ -104,6 +104,10 @@ impl Launch {
     ) -> Result<Project, Fatal> {
         let settings = (self.settings)(&analysis)?;
         command.replace("as-of", settings.as_of);
+        let is_secret = |(name, value): &&(String, String)| {
+            secret::is_secret(name, value) || analysis.sources.is_secret_variable(name)
+        };
+        command.secret_variables = self.options.vars.iter().filter(is_secret).map(|(name, _)| name.clone()).collect();
         let costing = Costing::new(Arc::new(analysis), settings);
         Ok(Project { costing, command, blank, gaps, report: OnceLock::new(), repriced: None })
     }

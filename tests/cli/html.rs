@@ -1,5 +1,7 @@
 //! `cost --format html`.
 
+use serde_json::{Value as Json, json};
+
 use crate::support::{Project, Run, command, repository};
 use crate::whatif::{HOSTILE, between, cluster, first_value, job};
 
@@ -44,8 +46,7 @@ fn a_name_stays_text_in_every_view() {
 
 #[test]
 fn what_is_unknown_has_words_and_no_bar() {
-    let project =
-        Project::new(&[("job.json", &job("etl", serde_json::Value::Null)), ("broken.json", "{\"task_key\": ")]);
+    let project = Project::new(&[("job.json", &job("etl", Json::Null)), ("broken.json", "{\"task_key\": ")]);
     let html = project.run(&["cost", "--format", "html", "job.json", "broken.json"]).stdout;
     assert!(html.contains("serverless use is not in the spec") && html.contains("broken.json:1: "));
     assert!(!html.contains("$0") && !html.contains("class=\"bar\""));
@@ -53,8 +54,12 @@ fn what_is_unknown_has_words_and_no_bar() {
 
 #[test]
 fn marks_the_break_even_where_there_is_one() {
-    let project = Project::new(&[("job.json", &job("etl", cluster(2)))]);
-    let cost = ["cost", "--duration", "1m", "--startup", "10m", "--idle", "30m", "--dbu-discount", "90%"];
+    // Each task starts a cluster of its own, where one all-purpose cluster would serve all.
+    let mut spec: Json = serde_json::from_str(&job("etl", cluster(2))).unwrap();
+    let task = |key: u8| json!({"task_key": key.to_string(), "notebook_task": {"notebook_path": "/a"}, "new_cluster": cluster(2)});
+    spec["tasks"] = (0..5).map(task).collect();
+    let project = Project::new(&[("job.json", &spec.to_string())]);
+    let cost = ["cost", "--duration", "2m"];
     let runs = &project.json(&cost)["estimates"][0]["break_even"]["all_purpose_runs_per_day"];
     let html = project.run(&[&cost[..], &["--format", "html"]].concat()).stdout;
     assert!(html.contains(&format!("Break-even: {} a day", runs.as_i64().unwrap())));

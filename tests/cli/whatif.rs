@@ -223,7 +223,7 @@ fn the_command_keeps_the_flags_that_the_server_was_given() {
 #[cfg(unix)]
 #[test]
 fn any_name_stays_text_on_the_page_and_in_the_command() {
-    for name in [HOSTILE, "it's $(touch made) `a` \"b\" \\ c.d", "-x é&y"] {
+    for name in [HOSTILE, "it's $HOME `touch made` \"b\" \\ c.d", "-x é&y"] {
         let spec = job(name, cluster(2)).replace("\"work\"", &json!(name).to_string());
         let project = Project::new(&[("a b/job.json", &spec), ("other/job.json", &spec)]);
         let server = Server::start(project.path(), &["a b"]);
@@ -300,7 +300,16 @@ fn each_change_is_checked_against_the_policy() {
     );
     assert_eq!(said("max.main=10"), "Allowed by policy etl-jobs");
     assert!(said("max.main=10&node.main=c5.xlarge").starts_with("Breaks its policy node_type_id is \"c5.xlarge\""));
-    assert_eq!(verdict(&server.view(REPORT)), "No policy applies, so nothing was checked");
+    assert_eq!(verdict(&server.view(REPORT)), "Allowed by policy analysts");
+    assert!(verdict(&server.view(&format!("{REPORT}&workers.shared.team=8"))).contains("dbus_per_hour is 9"));
+
+    let mut governed = cluster(2);
+    governed["policy_id"] = json!("ABC");
+    let project = Project::new(&[("a.json", &job("free", cluster(2))), ("b.json", &job("governed", governed))]);
+    let server = Server::start(project.path(), &[]);
+    assert_eq!(verdict(&server.view("resource=job.free")), "No policy applies, so nothing was checked");
+    let page = server.view("resource=job.governed");
+    assert!(verdict(&page).starts_with("Not fully checked") && !page.contains("still allowed"));
 }
 
 #[test]
@@ -331,7 +340,7 @@ fn the_edit_says_where_each_value_is_written() {
     insta::assert_snapshot!(text_of(between(&page, "<pre id=\"edit\">", "</pre>")), @r#"
     # resources/nightly.yml:12, job nightly, cluster main
       autoscale:
-    -   max_workers: 24  # comes from databricks.yml:25
+    -   max_workers: 24  # comes from databricks.yml:28
     +   max_workers: 8
     + aws_attributes:
     +   availability: SPOT
@@ -403,10 +412,18 @@ fn no_answer_holds_a_secret() {
     let mut own = cluster(2);
     own["spark_env_vars"] = json!({"DB_PASSWORD": SECRET});
     let policy = json!({"spark_env_vars.DB_PASSWORD": {"type": "fixed", "value": format!("{SECRET}!")}}).to_string();
+    let module = "variable \"word\" { sensitive = true }\nresource \"databricks_job\" \"j\" { name = var.word }\n";
     let bundle = "bundle: {name: b}\nvariables: {api_token: {}}\n";
-    let project =
-        Project::new(&[("job.json", &job("etl", own)), ("policy.json", &policy), ("b/databricks.yml", bundle)]);
-    let server = Server::start(project.path(), &["--policy", "policy.json", "--var", &format!("api_token={SECRET}")]);
+    let project = Project::new(&[
+        ("job.json", &job("etl", own)),
+        ("policy.json", &policy),
+        ("b/databricks.yml", bundle),
+        ("t/main.tf", module),
+    ]);
+    let server = Server::start(
+        project.path(),
+        &["--policy", "policy.json", "--var", &format!("api_token={SECRET}"), "--var", &format!("word={SECRET}")],
+    );
     let query = "resource=job.etl&workers.task.work=3";
     assert!(verdict(&server.view(query)).contains("DB_PASSWORD"));
     for address in ["/".into(), format!("/?{query}"), format!("/report?{query}")] {

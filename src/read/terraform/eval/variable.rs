@@ -121,6 +121,7 @@ impl<'a> Evaluator<'a> {
                 .value("default")
                 .into_iter()
                 .for_each(|default| self.context.sources.mark_secret(default.span));
+            self.context.sources.mark_secret_variable(variable.label(0));
             self.variable(frame, variable);
         }
     }
