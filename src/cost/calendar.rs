@@ -121,7 +121,7 @@ struct Memo<K, V>(Mutex<FxHashMap<K, V>>);
 
 impl<K: Hash + Eq, V: Clone> Memo<K, V> {
     /// A server that is asked for ever must not grow for ever.
-    const MOST_ENTRIES: usize = 4096;
+    const MOST_ENTRIES: usize = 512;
 
     fn get(&self, key: K, compute: impl FnOnce() -> V) -> V {
         let known = || self.0.lock().unwrap_or_else(PoisonError::into_inner);

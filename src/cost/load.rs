@@ -46,7 +46,7 @@ pub(super) fn repeat(starts: &Fires, demands: &[Demand], overlap: Overlap, year:
         let (mut steps, mut level) = (Vec::new(), 0);
         for &(time, change) in pending.iter() {
             level += change;
-            step(&mut steps, time, overlap.limit(level));
+            step(&mut steps, time - time % overlap.grain(), overlap.limit(level));
         }
         let carried = (level != 0).then_some((0, level));
         *pending = carried.into_iter().chain(later.into_iter().map(|(time, change)| (time - DAY, change))).collect();
@@ -62,20 +62,44 @@ pub(super) fn constant(level: i64, year: Window) -> Load {
     }))
 }
 
-pub(super) fn merge(ours: Load, theirs: Load, overlap: Overlap) -> Load {
-    if overlap == Overlap::Shares && Arc::ptr_eq(&ours, &theirs) {
-        return ours;
-    }
-    Arc::new(ours.zip_with(&theirs, |ours, theirs| {
-        let (mut steps, mut ours, mut theirs) = (Vec::new(), ours.iter().peekable(), theirs.iter().peekable());
-        let mut levels = (0, 0);
-        while let Some(time) = [ours.peek(), theirs.peek()].into_iter().flatten().map(|(time, _)| *time).min() {
-            levels.0 = ours.next_if(|step| step.0 == time).map_or(levels.0, |step| step.1);
-            levels.1 = theirs.next_if(|step| step.0 == time).map_or(levels.1, |step| step.1);
-            step(&mut steps, time, overlap.limit(levels.0 + levels.1));
+/// Merges in halves, so that most merges are of small loads.
+pub(super) fn merge(loads: &[Load], overlap: Overlap) -> Option<Load> {
+    let (ours, theirs) = match loads {
+        [] | [_] => return loads.first().cloned(),
+        _ => loads.split_at(loads.len() / 2),
+    };
+    let (ours, theirs) = (merge(ours, overlap)?, merge(theirs, overlap)?);
+    Some(match overlap {
+        Overlap::Shares if Arc::ptr_eq(&ours, &theirs) || is_constant(&ours) => ours,
+        _ => combine(&ours, &theirs, |ours, theirs| overlap.limit(ours + theirs)),
+    })
+}
+
+/// A sum of loads without one of them.
+pub(super) fn subtract(sum: &Load, part: &Load) -> Load {
+    combine(sum, part, |sum, part| sum - part)
+}
+
+fn combine(ours: &Load, theirs: &Load, level: impl Fn(i64, i64) -> i64) -> Load {
+    Arc::new(ours.zip_with(theirs, |mut ours, mut theirs| {
+        let (mut steps, mut levels) = (Vec::new(), (0, 0));
+        let next = |steps: &[(i64, i64)]| steps.first().map_or(DAY, |step| step.0);
+        while let time @ ..DAY = next(ours).min(next(theirs)) {
+            if next(ours) == time {
+                (levels.0, ours) = (ours[0].1, &ours[1..]);
+            }
+            if next(theirs) == time {
+                (levels.1, theirs) = (theirs[0].1, &theirs[1..]);
+            }
+            step(&mut steps, time, level(levels.0, levels.1));
         }
         steps
     }))
+}
+
+/// Whether it is in demand all year, so that nothing can add to it.
+fn is_constant(load: &Load) -> bool {
+    load.days().all(|steps| matches!(steps, [(0, 1)]))
 }
 
 /// Adds a change of level, keeping one step for an instant and none that changes nothing.
@@ -87,6 +111,11 @@ fn step(steps: &mut Vec<(i64, i64)>, time: i64, level: i64) {
 }
 
 impl Overlap {
+    /// A sum keeps every step of every user, so it is kept to the minute. A union swallows most of them.
+    fn grain(self) -> i64 {
+        if self == Self::Shares { 1 } else { 60 }
+    }
+
     pub fn limit(self, level: i64) -> i64 {
         if self == Self::Shares { level.min(1) } else { level }
     }
@@ -165,40 +194,38 @@ impl Meter {
     }
 }
 
-/// The loads of many users of one cluster or pool, merged in pairs so that leaving a few out takes only a few merges.
-#[derive(Debug)]
+/// The loads of a cluster's users, merged in pairs so that leaving a few out takes only a few merges.
+#[derive(Debug, PartialEq, Eq)]
 pub(super) struct LoadTree {
-    overlap: Overlap,
     /// The loads themselves, then each pair merged, and so on up to one.
     levels: Vec<Vec<Load>>,
 }
 
 impl LoadTree {
-    pub fn new(loads: Vec<Load>, overlap: Overlap) -> Self {
+    pub fn new(loads: Vec<Load>) -> Self {
         let mut levels = vec![loads];
         while let Some(below) = levels.last().filter(|below| below.len() > 1) {
-            levels.push(below.chunks(2).filter_map(|pair| merge_all(pair.iter().cloned(), overlap)).collect());
+            levels.push(below.chunks(2).filter_map(|pair| merge(pair, Overlap::Shares)).collect());
         }
-        Self { overlap, levels }
+        Self { levels }
     }
 
     /// All loads but those at the positions `left_out`.
     pub fn without(&self, left_out: &[usize]) -> Option<Load> {
-        self.branch(left_out, self.levels.len() - 1, 0)
+        let mut branches = Vec::new();
+        self.gather(left_out, self.levels.len() - 1, 0, &mut branches);
+        branches.iter().find(|load| is_constant(load)).cloned().or_else(|| merge(&branches, Overlap::Shares))
     }
 
-    fn branch(&self, left_out: &[usize], level: usize, index: usize) -> Option<Load> {
-        let whole = self.levels[level].get(index)?;
+    /// The largest branches below this one that hold nothing which is left out.
+    fn gather(&self, left_out: &[usize], level: usize, index: usize, branches: &mut Vec<Load>) {
         if !left_out.iter().any(|position| position >> level == index) {
-            return Some(whole.clone());
+            branches.extend(self.levels[level].get(index).cloned());
+        } else if let Some(below) = level.checked_sub(1) {
+            self.gather(left_out, below, 2 * index, branches);
+            self.gather(left_out, below, 2 * index + 1, branches);
         }
-        let below = level.checked_sub(1)?;
-        merge_all([0, 1].into_iter().filter_map(|half| self.branch(left_out, below, 2 * index + half)), self.overlap)
     }
-}
-
-pub(super) fn merge_all(loads: impl Iterator<Item = Load>, overlap: Overlap) -> Option<Load> {
-    loads.reduce(|ours, theirs| merge(ours, theirs, overlap))
 }
 
 #[cfg(test)]
@@ -241,11 +268,14 @@ mod tests {
             let demand = |(every, from, length, level)| (every, Demand { from: from * TICK, to: (from + length) * TICK, level });
             let jobs: Vec<(i64, Demand)> = jobs.into_iter().map(demand).collect();
             let loads = jobs.iter().map(|&(every, demand)| repeat(&Fires::evenly(DAYS, every * TICK, 1), &[demand], overlap, DAYS));
-            let tree = LoadTree::new(loads.collect(), overlap);
-            for left_out in [&[][..], &[0]] {
-                let load = tree.without(left_out).unwrap();
-                prop_assert_eq!(meter(&load, timeout * TICK), by_brute_force(&jobs[left_out.len()..], overlap, timeout));
-            }
+            let loads: Vec<Load> = loads.collect();
+            let all = merge(&loads, overlap).unwrap();
+            let rest = match overlap {
+                Overlap::Shares => LoadTree::new(loads).without(&[0]).unwrap(),
+                Overlap::Adds => subtract(&all, &loads[0]),
+            };
+            prop_assert_eq!(meter(&all, timeout * TICK), by_brute_force(&jobs, overlap, timeout));
+            prop_assert_eq!(meter(&rest, timeout * TICK), by_brute_force(&jobs[1..], overlap, timeout));
         }
     }
 }

@@ -33,6 +33,7 @@ mod selector;
 mod set;
 mod settings;
 mod shape;
+mod shared;
 mod speed;
 mod study;
 mod sweep;

@@ -9,9 +9,9 @@ use rustc_hash::FxHashMap;
 use super::amount::{CASES, Cases};
 use super::calendar::Calendar;
 use super::input::Input;
-use super::load::{Load, LoadTree, Overlap};
+use super::load::{self, Load, LoadTree, Overlap};
 use super::notes::{Sourced, Unpriced};
-use super::plan::{Place, Plan};
+use super::plan::Plan;
 use super::pool::Pool;
 use super::run::Run;
 use super::venue::Venue;
@@ -33,9 +33,11 @@ pub(super) struct Project {
     pub callers: FxHashMap<usize, Vec<usize>>,
     /// A plan is deeper than any that it calls.
     pub depths: FxHashMap<usize, usize>,
-    /// For each host and pool.
+    /// For each host.
     pub users: FxHashMap<usize, Users>,
     pub calendar: Arc<Calendar>,
+    /// For each pool.
+    pub drawn: FxHashMap<usize, Drawn>,
 }
 
 /// An all-purpose cluster or a warehouse.
@@ -46,13 +48,19 @@ pub(super) struct Host {
     pub floor: Option<Sourced<Amount>>,
 }
 
-/// The works with a known number of runs that use one host or pool.
+/// The works with a known number of runs that use one host.
 pub(super) struct Users {
     /// In order, as the loads are in `trees`.
     pub ids: Vec<usize>,
     pub trees: Cases<Arc<LoadTree>>,
     pub weights: Cases<Decimal>,
     pub continuous: Vec<usize>,
+}
+
+/// The VMs that job clusters take from one pool, and how long they idle there afterwards.
+pub(super) struct Drawn {
+    pub load: Load,
+    pub idle: i64,
 }
 
 impl Project {
@@ -75,6 +83,7 @@ impl Project {
         project.callers = callers(&plans);
         project.works = project.settle(plans, input.settings.as_of.year());
         project.users = project.gather_users();
+        project.drawn = project.gather_draws();
         project
     }
 
@@ -122,38 +131,38 @@ impl Project {
     }
 
     fn gather_users(&self) -> FxHashMap<usize, Users> {
-        let mut ids: Vec<usize> = self.works.keys().copied().collect();
-        ids.sort_unstable();
         let mut visits = FxHashMap::<usize, Vec<(usize, &Visit)>>::default();
-        let mut draws = FxHashMap::<usize, Vec<(usize, Load)>>::default();
-        for id in ids {
-            let work = &self.works[&id];
-            for visit in &work.visits {
-                if let Place::Host(host) = work.plan.places[visit.place] {
-                    visits.entry(host).or_default().push((id, visit));
-                }
+        for (id, work) in &self.works {
+            for (host, visit) in
+                work.visits.iter().filter_map(|visit| Some((work.plan.places[visit.place].host()?, visit)))
+            {
+                visits.entry(host).or_default().push((*id, visit));
             }
-            work.draws.iter().for_each(|(pool, load)| draws.entry(*pool).or_default().push((id, load.clone())));
         }
-        let of_hosts = visits.into_par_iter().map(|(host, visits)| {
-            let loads =
-                CASES.map(|case| visits.iter().map(|(_, visit)| visit.loads.get(case).clone()).collect::<Vec<_>>());
-            let weights = |case| visits.iter().map(move |(_, visit)| *visit.weights.get(case));
+        let users = |mut visits: Vec<(usize, &Visit)>| {
+            visits.sort_unstable_by_key(|(id, _)| *id);
+            let loads = |case| visits.iter().map(|(_, visit)| visit.loads.get(case).clone()).collect::<Vec<_>>();
             let ids: Vec<usize> = visits.iter().map(|(id, _)| *id).collect();
-            let users = Users {
-                trees: loads.map_distinct(|loads| Arc::new(LoadTree::new(loads.clone(), Overlap::Shares))),
-                weights: CASES.map(|case| weights(case).fold(Decimal::ZERO, Decimal::saturating_add)),
+            Users {
+                trees: CASES.map(loads).map_distinct(|loads| Arc::new(LoadTree::new(loads.clone()))),
+                weights: Visit::sum_weights(visits.iter().map(|(_, visit)| *visit)),
                 continuous: ids.iter().copied().filter(|id| self.works[id].runs == Runs::Continuous).collect(),
                 ids,
-            };
-            (host, users)
-        });
-        let of_pools = draws.into_par_iter().map(|(pool, draws)| {
-            let (ids, loads) = draws.into_iter().unzip();
-            let trees = Cases::same(Arc::new(LoadTree::new(loads, Overlap::Adds)));
-            (pool, Users { ids, trees, weights: Cases::default(), continuous: Vec::new() })
-        });
-        of_hosts.chain(of_pools).collect()
+            }
+        };
+        visits.into_par_iter().map(|(host, visits)| (host, users(visits))).collect()
+    }
+
+    fn gather_draws(&self) -> FxHashMap<usize, Drawn> {
+        let mut draws = FxHashMap::<usize, Vec<Load>>::default();
+        for (pool, load) in self.works.values().flat_map(|work| &work.draws) {
+            draws.entry(*pool).or_default().push(load.clone());
+        }
+        let drawn = |(pool, loads): (usize, Vec<Load>)| {
+            let load = load::merge(&loads, Overlap::Adds)?;
+            Some((pool, Drawn { idle: load::meter(&load, self.pools[&pool].timeout).idle, load }))
+        };
+        draws.into_par_iter().filter_map(drawn).collect()
     }
 }
 

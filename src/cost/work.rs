@@ -104,6 +104,10 @@ impl Work {
         self.visits.iter().find(|visit| matches!(self.plan.places[visit.place], Place::Host(id) if id == host))
     }
 
+    pub fn draw_on(&self, pool: usize) -> Option<&Load> {
+        self.draws.iter().find(|(from, _)| *from == pool).map(|(_, load)| load)
+    }
+
     /// Whether anything depends on when its runs start, and not just on how many there are.
     pub fn minds_timing(&self) -> bool {
         !(self.visits.is_empty() && self.draws.is_empty() && self.run.calls.is_empty())
@@ -207,7 +211,13 @@ impl Work {
                 demands.iter().map(|demand| Demand { from: demand.from + offset, to: demand.to + offset, ..*demand });
             year.calendar.load(cadence, later.collect(), overlap)
         });
-        load::merge_all(loads, overlap).unwrap_or_else(|| load::constant(0, year.window()))
+        load::merge(&loads.collect::<Vec<_>>(), overlap).unwrap_or_else(|| load::constant(0, year.window()))
+    }
+}
+
+impl Visit {
+    pub fn sum_weights<'a>(visits: impl Iterator<Item = &'a Self>) -> Cases<Decimal> {
+        visits.fold(Cases::default(), |sum, visit| sum.zip(visit.weights).map(|(sum, more)| sum.saturating_add(more)))
     }
 }
 

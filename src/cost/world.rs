@@ -5,12 +5,12 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
-use super::bill::HostBill;
 use super::plan::Plan;
 use super::pool::Pool;
 use super::project::{Host, Project};
 use super::run::Run;
 use super::settings::Settings;
+use super::shared::HostBill;
 use super::venue::Venue;
 use super::work::{Work, Year};
 

@@ -43,7 +43,7 @@ impl<T: Hash + Eq> Daily<T> {
         let mut known = FxHashMap::default();
         let days = keys
             .into_iter()
-            .map(|key| *known.entry(key).or_insert_with_key(|key| patterns.insert_full(pattern(key)).0))
+            .map(|key| *known.entry(key).or_insert_with_key(|key| intern(&mut patterns, pattern(key))))
             .collect();
         Self { patterns, days }
     }
@@ -70,13 +70,18 @@ impl<T: Hash + Eq> Daily<T> {
             let (output, next) = *known.entry((current, pattern)).or_insert_with(|| {
                 let mut state = states[current].clone();
                 let output = step(&mut state, &self.patterns[pattern]);
-                (patterns.insert_full(output).0, states.insert_full(state).0)
+                (intern(&mut patterns, output), states.insert_full(state).0)
             });
             days.push(output);
             current = next;
         }
         Daily { patterns, days }
     }
+}
+
+fn intern<T: Hash + Eq>(patterns: &mut IndexSet<Vec<T>, FxBuildHasher>, mut pattern: Vec<T>) -> usize {
+    pattern.shrink_to_fit();
+    patterns.insert_full(pattern).0
 }
 
 impl<T> Daily<T> {
