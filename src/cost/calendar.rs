@@ -46,31 +46,34 @@ pub(super) struct Calendar {
 impl Calendar {
     /// The runs that start in the year of the first schedule's own zone.
     pub fn count(&self, cadence: &Cadence) -> u64 {
-        self.counts.get(cadence.clone(), || {
+        let count = || {
             let zone = cadence.timetables.iter().find_map(Timetable::zone).unwrap_or(Zone::UTC);
             let window = zone.year(cadence.year);
             self.starts(cadence, window).count(window)
-        })
+        };
+        self.counts.get(cadence.clone(), |_| 1, count)
     }
 
     /// The load of `demands` in every run of the UTC year.
     pub fn load(&self, cadence: &Cadence, demands: Vec<Demand>, overlap: Overlap) -> Load {
-        self.loads.get((cadence.clone(), demands.clone(), overlap), || {
+        let load = || {
             let window = Zone::UTC.year(cadence.year);
             load::repeat(&self.starts(cadence, window), &demands, overlap, window)
-        })
+        };
+        self.loads.get((cadence.clone(), demands.clone(), overlap), |load| load.size(), load)
     }
 
     /// A run that waits is listed under the day that it fired, so its second may be past that day's end.
     fn starts(&self, cadence: &Cadence, window: Window) -> Arc<Fires> {
-        self.starts.get((cadence.clone(), window), || {
+        let starts = || {
             Arc::new(match cadence.limit {
                 Some(limit) => admit(&self.starts(&Cadence { limit: None, ..cadence.clone() }, window), limit),
                 None => (cadence.timetables.iter().map(|timetable| timetable.fires(window)))
                     .reduce(|ours, theirs| ours.union(&theirs))
                     .unwrap_or_else(|| Fires::from_keys(window.day_starts().map(|_| ()), |()| Vec::new())),
             })
-        })
+        };
+        self.starts.get((cadence.clone(), window), |starts| starts.size(), starts)
     }
 }
 
@@ -117,22 +120,26 @@ fn admit(fires: &Fires, limit: Limit) -> Fires {
     })
 }
 
-struct Memo<K, V>(Mutex<FxHashMap<K, V>>);
+/// Answers, and the sum of their sizes.
+struct Memo<K, V>(Mutex<(FxHashMap<K, V>, usize)>);
 
 impl<K: Hash + Eq, V: Clone> Memo<K, V> {
-    /// A server that is asked for ever must not grow for ever.
-    const MOST_ENTRIES: usize = 512;
+    /// Some tens of megabytes. A server that is asked for ever must not grow for ever.
+    const LARGEST: usize = 2_000_000;
+    /// That of a key, in the same measure as `Daily::size`.
+    const OVERHEAD: usize = 50;
 
-    fn get(&self, key: K, compute: impl FnOnce() -> V) -> V {
-        let known = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(value) = known().get(&key) {
+    fn get(&self, key: K, size: impl FnOnce(&V) -> usize, compute: impl FnOnce() -> V) -> V {
+        let lock = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(value) = lock().0.get(&key) {
             return value.clone();
         }
         let value = compute();
-        let mut known = known();
-        if known.len() >= Self::MOST_ENTRIES {
-            known.clear();
+        let (known, total) = &mut *lock();
+        if *total > Self::LARGEST {
+            (*known, *total) = Default::default();
         }
+        *total += size(&value) + Self::OVERHEAD;
         known.entry(key).or_insert(value).clone()
     }
 }

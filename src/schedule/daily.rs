@@ -85,6 +85,11 @@ fn intern<T: Hash + Eq>(patterns: &mut IndexSet<Vec<T>, FxBuildHasher>, mut patt
 }
 
 impl<T> Daily<T> {
+    /// How many items it holds, as a measure of its memory.
+    pub fn size(&self) -> usize {
+        self.days.len() + self.patterns.iter().map(Vec::len).sum::<usize>()
+    }
+
     /// Each day's pattern, in order.
     pub fn days(&self) -> impl Iterator<Item = &[T]> {
         self.days.iter().map(|&pattern| self.patterns[pattern].as_slice())
