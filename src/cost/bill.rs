@@ -69,7 +69,7 @@ impl World<'_> {
 
     fn part(&self, work: &Work, place: usize, venue: Arc<Venue>) -> Part {
         let uses = work.run.courses.as_ref().map(|course| &course.uses[place]);
-        let from_cold = uses.map(|used| used.from_cold(&venue));
+        let from_cold = uses.map(|used| used.cold_uptime(&venue));
         let visit = work.visits.iter().find(|visit| visit.place == place).filter(|_| venue.is_standing());
         let shared = visit.map(|visit| self.share(work, visit, &venue));
         let (month_of_host, share) = (shared.map(|(uptime, _)| uptime), shared.and_then(|(_, share)| share));

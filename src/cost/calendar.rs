@@ -96,10 +96,13 @@ impl Timetable {
 
 /// Starts a run for each fire that finds a free slot, or can wait for one. It takes time for runs, not for fires.
 fn admit(fires: &Fires, limit: Limit) -> Fires {
+    if limit.concurrent_runs == 0 {
+        return fires.scan((), |(), _| Vec::new());
+    }
     let patience = if limit.queues { LONGEST_WAIT } else { 0 };
     fires.scan(VecDeque::new(), |ends: &mut VecDeque<i64>, mut fires| {
         let mut starts = Vec::new();
-        while limit.concurrent_runs > 0 {
+        loop {
             let is_full = ends.len() == limit.concurrent_runs;
             let free = ends.front().copied().filter(|_| is_full).unwrap_or(0);
             if fires.first().is_some_and(|fire| fire + patience < free) {

@@ -66,7 +66,7 @@ impl<A: Deref<Target = Analysis> + Sync> Costing<A> {
 
     /// Dollars for a busy hour, or for a core's if run time follows cores. It orders node types as their bills would.
     fn rate_of_work(&self, lever: &ClusterLever, settings: &Settings) -> Option<Decimal> {
-        let (input, scope) = (Input::new(&self.analysis, settings, &self.clouds, &[]), settings.scope(lever.owner));
+        let (input, scope) = (Input::new(&self.analysis, settings, &self.clouds), settings.scope(lever.owner));
         let shape = Shape::read(input, &scope, &lever.cluster(), Some(lever.market.cloud)).ok();
         let shape = shape.filter(|shape| shape.notes.unpriced.is_empty())?;
         let sku = if lever.cluster().cluster_type() == ClusterType::AllPurpose { Sku::AllPurpose } else { Sku::Jobs };
@@ -77,10 +77,10 @@ impl<A: Deref<Target = Analysis> + Sync> Costing<A> {
 
     fn saving(&self, study: &Study, node_type: NodeType, now: &Settings, changed: &Settings) -> Option<CheaperNode> {
         let (position, figures) = (study.estimate.position, &study.estimate.figures);
-        let after = self.changed_world(position, &[], changed);
+        let after = self.changed_world(position, changed);
         let is_per_month = figures.per_month.is_some_and(|cost| !cost.total.is_zero());
         let saving = if is_per_month {
-            -self.changed_world(position, &[], now).change_to(&after)
+            -self.changed_world(position, now).change_to(&after)
         } else {
             let estimate = after.estimate(position, &self.analysis.inventory.resources()[position])?;
             figures.per_run?.total.saturating_sub(estimate.figures.per_run?.total)

@@ -1,4 +1,4 @@
-//! What is being priced: the resources read, any what-if copies of them, and the settings.
+//! What is being priced: the resources read and the settings.
 
 use rustc_hash::FxHashMap;
 
@@ -16,23 +16,15 @@ pub(super) struct Input<'a> {
     pub policies: &'a Policies,
     pub settings: &'a Settings,
     pub clouds: &'a Clouds,
-    /// Changed copies, with the positions of the resources that they replace.
-    pub changed: &'a [(usize, Resource)],
 }
 
 impl<'a> Input<'a> {
-    pub fn new(
-        analysis: &'a Analysis,
-        settings: &'a Settings,
-        clouds: &'a Clouds,
-        changed: &'a [(usize, Resource)],
-    ) -> Self {
-        Self { inventory: &analysis.inventory, policies: &analysis.policies, settings, clouds, changed }
+    pub fn new(analysis: &'a Analysis, settings: &'a Settings, clouds: &'a Clouds) -> Self {
+        Self { inventory: &analysis.inventory, policies: &analysis.policies, settings, clouds }
     }
 
     pub fn resource(&self, position: usize) -> &'a Resource {
-        let changed = self.changed.iter().find(|(replaced, _)| *replaced == position);
-        changed.map_or(&self.inventory.resources()[position], |(_, resource)| resource)
+        &self.inventory.resources()[position]
     }
 
     /// The position of the resource that `id`, in the spec of `from`, names.

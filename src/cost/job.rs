@@ -116,7 +116,7 @@ impl<'a> Planner<'a> {
         if tasks.is_empty() && !spec.get("tasks").is_some_and(Node::is_list) {
             self.notes.unpriced.push(Unpriced::unknown(spec, "tasks").about("tasks"));
         } else if facts.partial {
-            self.notes.unpriced.push(Unpriced::because("only part of the job is here").about("other tasks"));
+            self.notes.unpriced.push(Unpriced::because("what was not read may add to it").about("other parts"));
         }
         let positions: FxHashMap<&str, usize> =
             tasks.iter().enumerate().filter_map(|(position, task)| Some((task.key()?, position))).collect();

@@ -53,8 +53,8 @@ use std::sync::{Arc, OnceLock};
 use rayon::prelude::*;
 use rust_decimal::Decimal;
 
-pub use alternatives::{Alternative, BreakEven, Change};
-pub use amount::{Cases, Cost, Split, round};
+pub use alternatives::{Alternative, Change};
+pub use amount::{Cost, Split, round};
 pub use axis::Axis;
 pub use bill::Figures;
 pub use billed::{Billed, BilledDbus};
@@ -66,9 +66,9 @@ pub use diff::{ResourceChange, Revision, TotalChange, diff};
 pub use estimate::{Basis, Estimate, Pace};
 pub use machine::Availability;
 pub use measured::Measured;
-pub use notes::{Assumption, Source, Sourced, Unpriced};
+pub use notes::{Source, Sourced, Unpriced};
 pub use price_list::{NodePrices, PriceList};
-pub use rates::{Component, Phase, Unit};
+pub use rates::{Component, Unit};
 pub use report::{Report, Total};
 pub use selector::Selector;
 pub use set::Set;
@@ -76,8 +76,7 @@ pub use settings::Settings;
 pub use study::{ClusterLever, Levers, Ruling, Study};
 pub use sweep::Sweep;
 pub use timeline::{Activity, Lane, Period, TaskSpan, Timeline};
-pub use venue::Compute;
-pub use workflow::{Layout, WorkflowEstimate, WorkflowOption};
+pub use workflow::{Layout, WorkflowEstimate};
 
 use crate::analysis::Analysis;
 use crate::model::{Kind, Resource};
@@ -101,15 +100,6 @@ pub struct Costing<A> {
     bills: HostBills,
 }
 
-/// One resource priced on changed specs or settings.
-#[derive(Debug, Clone)]
-pub struct WhatIf {
-    /// Its alternatives are to the changed resource.
-    pub estimate: Estimate,
-    /// In the sum of all totals.
-    pub change_per_month: Option<Decimal>,
-}
-
 impl<A: Deref<Target = Analysis> + Sync> Costing<A> {
     pub fn new(analysis: A, settings: Settings) -> Self {
         Self::with_calendar(analysis, settings, Arc::default())
@@ -122,7 +112,7 @@ impl<A: Deref<Target = Analysis> + Sync> Costing<A> {
 
     fn with_calendar(analysis: A, settings: Settings, calendar: Arc<Calendar>) -> Self {
         let clouds = Clouds::new(&analysis.inventory);
-        let project = Project::new(Input::new(&analysis, &settings, &clouds, &[]), calendar);
+        let project = Project::new(Input::new(&analysis, &settings, &clouds), calendar);
         let bills = project.hosts.keys().map(|host| (*host, OnceLock::new())).collect();
         Self { analysis, settings, clouds, project, bills }
     }
@@ -177,36 +167,16 @@ impl<A: Deref<Target = Analysis> + Sync> Costing<A> {
         Some(world.compare(world.estimate(self.analysis.inventory.position(resource)?, resource)?, resource))
     }
 
-    /// The resource at `position`, and the clusters, warehouses and pools that it uses, priced again under `settings`.
-    ///
-    /// `changed` holds changed copies of any of those, by position. Other jobs on a shared cluster stay as they are.
-    pub fn what_if(&self, position: usize, changed: &[(usize, Resource)], settings: &Settings) -> Option<WhatIf> {
-        // The other jobs' loads are those of one year.
-        let settings = &Settings { as_of: self.settings.as_of, ..settings.clone() };
-        self.analysis.inventory.resources().get(position)?;
-        let resource = Input::new(&self.analysis, settings, &self.clouds, changed).resource(position);
-        let (before, after) = (self.world(), self.changed_world(position, changed, settings));
-        let estimate = after.compare(after.estimate(position, resource)?, resource);
-        let had_month = before.estimate(position, resource)?.figures.per_month;
-        Some(WhatIf {
-            change_per_month: had_month.and(estimate.figures.per_month).map(|_| before.change_to(&after)),
-            estimate,
-        })
-    }
-
     /// How many times dearer a job's DBUs are on an all-purpose cluster, for when that cluster is unknown.
     pub fn all_purpose_ratio(&self, job: &Resource) -> Option<Decimal> {
         let market = self.settings.scope(job).market(self.clouds.of(job), &mut Notes::default());
         self.settings.catalogue.all_purpose_ratio(&market)
     }
 
-    fn changed_world<'a>(
-        &'a self,
-        position: usize,
-        changed: &[(usize, Resource)],
-        settings: &'a Settings,
-    ) -> World<'a> {
-        let input = Input::new(&self.analysis, settings, &self.clouds, changed);
+    /// The resource at `position`, and the clusters, warehouses and pools that it uses, read again under `settings`.
+    /// Other jobs on a shared cluster stay as they are.
+    fn changed_world<'a>(&'a self, position: usize, settings: &'a Settings) -> World<'a> {
+        let input = Input::new(&self.analysis, settings, &self.clouds);
         let resource = input.resource(position);
         let plan = self.project.works.get(&position).map(|work| {
             let mut plan = Plan::read(input, resource);

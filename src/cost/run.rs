@@ -138,7 +138,7 @@ impl Simulator<'_> {
     fn weight(&self, course: &Course) -> Decimal {
         let own =
             self.venues.iter().zip(&course.uses).filter_map(|(venue, used)| {
-                Some(venue.rates.as_ref()?.bill(&Cases::same(used.from_cold(venue))).total)
+                Some(venue.rates.as_ref()?.bill(&Cases::same(used.cold_uptime(venue))).total)
             });
         let called = course
             .slots
@@ -233,7 +233,7 @@ impl Use {
     }
 
     /// How long one run keeps it up, if it was stopped before. That includes the idle tail, where there is an end to it.
-    pub fn from_cold(&self, venue: &Venue) -> Uptime {
+    pub fn cold_uptime(&self, venue: &Venue) -> Uptime {
         let Life::Standing { stops_after } = venue.life else { return self.uptime };
         let used = load::meter_once(&self.busy, stops_after.unwrap_or(LATEST));
         let endless_tail = if stops_after.is_none() && self.is_used() { LATEST } else { 0 };

@@ -72,7 +72,7 @@ impl<A: Deref<Target = Analysis> + Sync> Costing<A> {
     /// clusters, or prices. `None` for a policy.
     pub fn study(&self, position: usize, settings: &Settings) -> Option<Study> {
         let resource = self.analysis.inventory.resources().get(position)?;
-        let after = self.changed_world(position, &[], settings);
+        let after = self.changed_world(position, settings);
         let mut estimate = after.compare(after.estimate(position, resource)?, resource);
         estimate.comparison = after.comparison(&estimate, resource);
         let change_per_month = self.change_from_written(&after, &estimate);
@@ -96,7 +96,7 @@ impl<A: Deref<Target = Analysis> + Sync> Costing<A> {
     }
 
     pub fn levers<'a>(&'a self, resource: &'a Resource, settings: &Settings) -> Levers<'a> {
-        let (input, scope) = (Input::new(&self.analysis, settings, &self.clouds, &[]), settings.scope(resource));
+        let (input, scope) = (Input::new(&self.analysis, settings, &self.clouds), settings.scope(resource));
         let plan = matches!(resource.kind, Kind::Job | Kind::Pipeline).then(|| Plan::as_timed(input, resource));
         let hosts = plan.iter().flat_map(Plan::hosts).map(|host| &self.analysis.inventory.resources()[host]);
         let clusters: Vec<ClusterLever> =

@@ -12,7 +12,7 @@ mod table;
 use std::io::{Cursor, Read};
 use std::path::Path;
 
-pub use history::{Billing, History, Record, Subject, Times};
+pub use history::{History, Record, Subject, Times};
 pub use prices::read_prices;
 pub use series::Spread;
 

@@ -17,7 +17,7 @@ use super::{Export, cell, list_runs};
 use crate::config::quantity::Amount;
 use crate::error::Fatal;
 use crate::model::parse_number;
-use crate::pricing::{Cloud, Item, Override, Sku, Tier};
+use crate::pricing::{Item, Override, Sku, Tier};
 use crate::text;
 
 const EXPECTED: &str = "a price list: expected a CSV export of system.billing.list_prices, or the columns of one of \

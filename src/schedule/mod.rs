@@ -8,7 +8,7 @@ mod quartz;
 mod unix;
 mod zone;
 
-pub use cron::{Cron, CronError};
+pub use cron::Cron;
 pub use daily::{DAY, Daily, Fires, Window};
 pub use unix::unix_to_quartz;
 pub use zone::Zone;

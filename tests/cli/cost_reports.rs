@@ -96,6 +96,13 @@ fn explain_shows_arithmetic_that_adds_up() {
     run it on a job cluster, if nothing but the jobs read uses    $1.90     $57.79          -$152.08
     cluster team
 
+    On other compute
+                 Per run  Per month
+    ───────────────────────────────
+    Job cluster    $1.90     $57.79
+    All-purpose    $6.90    $209.88
+    Pool           $3.10     $94.29
+
     Break-even
     - Serverless is cheaper if a run uses under 19.7 DBUs.
     - Photon pays if it is over 1.65 times as fast.

@@ -2,7 +2,7 @@
 
 use super::document::{Block, Document, Grid};
 use super::notes;
-use super::overview::{amount, at_least, footing};
+use super::overview::{amount, at_least, footing, open_range};
 use super::words::{self, number};
 use crate::cost::{BilledDbus, Estimate, Group, Measured, Report, Settings, Sweep, round};
 use crate::model::Kind;
@@ -19,7 +19,7 @@ pub fn groups(key: &str, groups: &[Group], report: &Report, settings: &Settings)
             group.resources.len().to_string(),
             group.per_month.map(|cost| number(cost.dbus)).unwrap_or_default(),
             group.per_month.map_or_else(|| "unpriced".into(), |cost| at_least(cost, group.complete)),
-            group.per_month.map(|cost| words::range(&cost)).unwrap_or_default(),
+            open_range(group.per_month, group.complete),
             group.percent.map(|percent| format!("{}%", round(percent, 1))).unwrap_or_default(),
         ]
     });

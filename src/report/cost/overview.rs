@@ -91,7 +91,7 @@ fn job_row(estimate: &Estimate) -> [String; 8] {
         runs,
         month.filter(|cost| !cost.dbus.is_zero()).map(|cost| number(cost.dbus)).unwrap_or_default(),
         amount(figures, estimate.is_complete() || !is_running),
-        figures.per_month.or(figures.per_run).map(|cost| words::range(&cost)).unwrap_or_default(),
+        open_range(figures.per_month.or(figures.per_run), estimate.is_complete()),
         instead(Change::JobCluster),
         instead(Change::AllPurpose),
         saving(estimate),
@@ -106,7 +106,7 @@ fn standing_row(estimate: &Estimate) -> [String; 7] {
         estimate.hours_per_month.map(number).unwrap_or_default(),
         estimate.per_hour.map(|cost| at_least(cost, estimate.is_complete())).unwrap_or_default(),
         month.map_or_else(|| no_month.into(), |cost| at_least(cost, estimate.is_complete())),
-        month.map(|cost| words::range(&cost)).unwrap_or_default(),
+        open_range(month, estimate.is_complete()),
         estimate.in_total.map(|cost| dollars(cost.total)).unwrap_or_default(),
         saving(estimate),
     ]
@@ -120,6 +120,12 @@ pub(super) fn amount(figures: &Figures, is_complete: bool) -> String {
 
 pub(super) fn at_least(cost: Cost, is_complete: bool) -> String {
     format!("{}{}", if is_complete { "" } else { "≥" }, dollars(cost.total))
+}
+
+/// With some part unpriced, the high case is no upper bound.
+pub(super) fn open_range(cost: Option<Cost>, is_complete: bool) -> String {
+    let range = cost.map(|cost| words::range(&cost)).unwrap_or_default();
+    if is_complete || range.is_empty() { range } else { range + "+" }
 }
 
 fn saving(estimate: &Estimate) -> String {
