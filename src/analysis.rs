@@ -27,7 +27,8 @@ impl Analysis {
         Ok(Self { sources, settings, inventory, policies })
     }
 
-    /// Also selects what a selected policy governs, and what draws on a selected pool, since a change reaches them.
+    /// Also selects what a selected policy governs, and what uses a selected pool, cluster or warehouse, since a change
+    /// reaches them.
     pub fn select_dependents(&mut self) {
         let inventory = &self.inventory;
         let depends = |cluster: &Cluster<'_>| {
@@ -40,10 +41,17 @@ impl Analysis {
         };
         let others = inventory.resources().iter().enumerate().filter(|(_, resource)| !resource.selected);
         let dependents: Vec<usize> = others
-            .filter(|(_, resource)| resource.clusters().iter().any(depends))
+            .filter(|(_, resource)| {
+                resource.clusters().iter().any(depends) || inventory.hosts_of(resource).any(|host| host.selected)
+            })
             .map(|(position, _)| position)
             .collect();
         dependents.into_iter().for_each(|position| self.inventory.select(position));
+    }
+
+    /// Whether a hook was given only files that are none of our business.
+    pub fn is_unrelated(&self) -> bool {
+        self.settings.changed && self.inventory.files.is_empty()
     }
 
     /// What reading had to leave out. A command that lists no findings still has to show these.

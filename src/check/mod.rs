@@ -34,6 +34,9 @@ pub fn check(analysis: &Analysis) -> Check {
 
 /// The same at other prices, with findings from outside the rules going through the same severities and exceptions.
 pub fn check_with(analysis: &Analysis, prices: &cost::Settings, others: Vec<Finding>) -> Check {
+    if analysis.is_unrelated() {
+        return Check { findings: Vec::new(), coverage: Coverage::default(), ignored: 0, in_baseline: 0 };
+    }
     let mut findings = [rules::run(analysis, prices), analysis.inventory.findings.clone(), others].concat();
     findings.retain(|finding| !analysis.settings.is_excluded(&analysis.sources.file(finding.span.file).path));
     drop_echoes(&mut findings);

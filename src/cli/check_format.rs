@@ -28,10 +28,7 @@ impl Format {
         let summary = report::summary::summary(check, shown.len() < check.findings.len());
         let annotations = || report::annotation::annotations(analysis, &shown);
         match self {
-            // A commit of files that are none of our business hears nothing from the hook.
-            Self::Text if analysis.settings.changed && check.found_nothing() && check.findings.is_empty() => {
-                String::new()
-            }
+            Self::Text if analysis.is_unrelated() => String::new(),
             Self::Text => format!("{}{summary}\n", report::terminal::findings(&analysis.sources, &shown)),
             Self::Json => report::json::check(&analysis.sources, check),
             Self::Sarif => report::sarif::check(&annotations()),

@@ -70,6 +70,6 @@ pub fn run(args: &Args) -> Result<Outcome, Fatal> {
         Format::Markdown => diff.to_markdown(),
     })?;
     let found_nothing = before.found_nothing() && now.found_nothing() && !args.input.changed;
-    let is_in_doubt = found_nothing || totals.iter().any(|total| !total.is_complete());
+    let is_in_doubt = found_nothing || !head.gaps().is_empty() || totals.iter().any(|total| !total.is_complete());
     Ok(Outcome::failed_if((args.gate.strict && is_in_doubt) || findings.iter().any(|finding| args.gate.fails(finding))))
 }

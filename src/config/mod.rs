@@ -92,8 +92,14 @@ impl Settings {
         let (root, found_config) = locate::repository(sources, &paths);
         let config_file = named_config.or(found_config).map(|path| load(sources, &path)).transpose()?;
         let config = config_file.as_deref().map(Config::parse).transpose()?.unwrap_or_default();
-        if config_file.as_ref().is_some_and(|file| paths.contains(&file.path)) {
-            // A change to the config bears on everything.
+        let var_files = existing(&options.var_files, "the variable file ")?;
+        if config_file
+            .iter()
+            .map(|file| &file.path)
+            .chain(var_files.iter().filter(|_| options.changed))
+            .any(|path| paths.contains(path))
+        {
+            // A change to the config, or to variables that every project is given, bears on everything.
             paths = vec![root.clone()];
         }
         Ok(Self {
@@ -102,7 +108,7 @@ impl Settings {
             policies: existing(&options.policies, "the policy ")?,
             targets: options.targets.clone(),
             vars: options.vars.clone(),
-            var_files: existing(&options.var_files, "the variable file ")?,
+            var_files,
             cloud: options.cloud.or(config.cloud),
             as_of: options.as_of.or(config.as_of).unwrap_or_else(today),
             changed: options.changed,

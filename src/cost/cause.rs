@@ -201,9 +201,8 @@ impl Facts {
         facts.add_resource(analysis, resource, &Place::Itself);
         for task in resource.tasks_and_nested() {
             facts.add(Place::Task(format!("task {}", task.key().unwrap_or_default())), task.spec, OF_TASKS);
-            let ids = [(Kind::Cluster, "existing_cluster_id"), (Kind::Warehouse, "sql_task.warehouse_id")];
-            ids.into_iter().for_each(|(kind, path)| facts.add_used(analysis, resource, kind, task.spec.at(path)));
         }
+        analysis.inventory.hosts_of(resource).for_each(|host| facts.add_used(analysis, host));
         facts
     }
 
@@ -227,14 +226,14 @@ impl Facts {
             // After its policy's filling, so that a changed default shows as the cause that it is.
             let spec = analysis.policies.effective(&analysis.inventory, &cluster).spec;
             self.add(place, &spec, OF_CLUSTERS);
-            for field in ["instance_pool_id", "driver_instance_pool_id"] {
-                self.add_used(analysis, resource, Kind::Pool, spec.get(field));
-            }
+            let pool_ids =
+                ["instance_pool_id", "driver_instance_pool_id"].into_iter().filter_map(|field| spec.get(field));
+            let pools = pool_ids.filter_map(|id| analysis.inventory.referent(resource, Kind::Pool, id));
+            pools.for_each(|pool| self.add_used(analysis, pool));
         }
     }
 
-    fn add_used(&mut self, analysis: &Analysis, user: &Resource, kind: Kind, id: Option<&Node>) {
-        let Some(used) = id.and_then(|id| analysis.inventory.referent(user, kind, id)) else { return };
+    fn add_used(&mut self, analysis: &Analysis, used: &Resource) {
         let place = Place::Used(used.describe());
         if !self.0.contains_key(&place) {
             self.add_resource(analysis, used, &place);

@@ -88,6 +88,15 @@ impl Inventory {
         kind.map(|kind| self.having(kind, Handle::Key(key.to_owned()))).into_iter().flatten()
     }
 
+    /// The all-purpose cluster or warehouse of each of a job's tasks, where that was read.
+    pub fn hosts_of<'a>(&'a self, job: &'a Resource) -> impl Iterator<Item = &'a Resource> {
+        const IDS: [(Kind, &str); 2] =
+            [(Kind::Cluster, "existing_cluster_id"), (Kind::Warehouse, "sql_task.warehouse_id")];
+        job.tasks_and_nested().flat_map(move |task| {
+            IDS.into_iter().filter_map(move |(kind, path)| self.referent(job, kind, task.spec.at(path)?))
+        })
+    }
+
     /// The resource of this name that `from` would meet in its workspace.
     pub fn named(&self, from: &Resource, kind: Kind, name: &str) -> Option<&Resource> {
         nearest_to(from, self.having(kind, Handle::Name(name.to_lowercase())))

@@ -16,8 +16,11 @@ pub fn read(sources: &Sources, settings: &Settings) -> Result<Inventory, Fatal> 
     let context = Context { sources, settings, repository: OnceLock::new() };
     let mut gatherer = Gatherer { context: &context, offered: FxHashSet::default(), units: FxHashSet::default() };
 
-    let mut asked = gatherer.read(&settings.paths);
-    if asked.is_empty() && !settings.changed {
+    let loaders = if settings.changed { super::loaders::of(&context, &settings.paths) } else { Vec::new() };
+    let mut asked = gatherer.read(&[settings.paths.clone(), loaders].concat());
+    if asked.is_empty() && settings.changed {
+        return Ok(Inventory::default());
+    } else if asked.is_empty() {
         // A path that holds no spec, such as a bundle's `src`, stands for the bundle around it.
         let roots: Vec<PathBuf> =
             settings.paths.iter().filter_map(|path| super::bundle::enclosing(&context, path)).collect();

@@ -4,6 +4,7 @@ mod api;
 mod bundle;
 mod document;
 mod gather;
+mod loaders;
 mod provider;
 mod pulumi;
 mod python;

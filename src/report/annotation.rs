@@ -32,7 +32,8 @@ pub fn annotations<'a>(analysis: &Analysis, findings: &'a [Finding]) -> Vec<Anno
     let fingerprints = fingerprints(sources, &analysis.settings.root, findings);
     let annotate = |merged: Merged<'a>| {
         let finding = merged.first;
-        let targets = merged.in_targets().map(|targets| format!(" ({targets})")).unwrap_or_default();
+        let targets = merged.in_targets().filter(|targets| !finding.message.contains(targets));
+        let targets = targets.map(|targets| format!(" ({targets})")).unwrap_or_default();
         let related = merged.related().into_iter();
         let help = finding.help.iter().map(|help| format!("help: {help}"));
         let details = merged.notes().into_iter().chain(help);

@@ -44,24 +44,23 @@ fn over(costing: &Costing<&Analysis>, account: &Account<'_>) -> Option<Finding> 
         dollars(account.excess()),
         dollars(account.budget.limit),
     );
-    let limit = limit_span(costing.analysis(), account);
-    let finding = match (account.subject, limit) {
-        (Subject::Resource(_), Some(limit)) => {
-            Finding::error(rule::OVER_BUDGET, dearest.span, message).related(limit, "the budget")
+    let assumptions =
+        |resource| costing.estimate(resource).map(|estimate| amounts::assumptions(&estimate)).unwrap_or_default();
+    let part = |(resource, amount): &(_, _)| {
+        format!("{}: {}{}", Resource::describe(*resource), dollars(*amount), assumptions(*resource))
+    };
+    let parts = || some(account.entries.iter().filter(|(_, amount)| !amount.is_zero()), part);
+    let at = |span| Finding::error(rule::OVER_BUDGET, span, message.clone());
+    let finding = match (account.subject, limit_span(costing.analysis(), account)) {
+        (Subject::Resource(resource), Some(limit)) => {
+            let basis = assumptions(resource).trim_start_matches(" (").trim_end_matches(')').to_owned();
+            let notes = Vec::from_iter(Some(basis).filter(|basis| !basis.is_empty()));
+            Finding { notes, ..at(resource.span) }.label("over budget").related(limit, "the budget")
         }
-        (_, Some(limit)) => Finding::error(rule::OVER_BUDGET, limit, message).label("the budget"),
-        (_, None) => Finding::error(rule::OVER_BUDGET, dearest.span, message).label("the largest part of it"),
+        (_, Some(limit)) => Finding { notes: parts(), ..at(limit) }.label("the budget"),
+        (_, None) => Finding { notes: parts(), ..at(dearest.span) }.label("the largest part of it"),
     };
-    let part = |(resource, amount): &(&Resource, _)| {
-        let assumptions =
-            costing.estimate(resource).map(|estimate| amounts::assumptions(&estimate)).unwrap_or_default();
-        format!("{}: {}{assumptions}", resource.describe(), dollars(*amount))
-    };
-    let notes = some(account.entries.iter().filter(|(_, amount)| !amount.is_zero()), part);
-    Some(
-        Finding { notes, ..finding }
-            .help(format!("`bricklint cost --explain {}` shows the arithmetic", dearest.address())),
-    )
+    Some(finding.help(format!("`bricklint cost --explain {}` shows the arithmetic", dearest.address())))
 }
 
 fn unchecked(analysis: &Analysis, account: &Account<'_>, gaps: &[Finding]) -> Option<Finding> {

@@ -132,7 +132,8 @@ impl Sources {
         table.secrets.iter().copied().filter(|span| span.file == file).collect()
     }
 
-    fn loaded(&self, path: &Path) -> Option<Arc<SourceFile>> {
+    /// The file, if it has been read and kept.
+    pub fn loaded(&self, path: &Path) -> Option<Arc<SourceFile>> {
         let table = self.table.read().unwrap_or_else(PoisonError::into_inner);
         table.by_path.get(path).map(|id| table.files[id.0 as usize].clone())
     }

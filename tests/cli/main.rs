@@ -1,15 +1,20 @@
 //! Every test here runs the real binary on files in a scratch folder.
 
 mod adoption;
+mod budgets;
 mod bundle;
 mod check;
 mod conformance;
 mod cost;
 mod cost_history;
 mod cost_reports;
+mod diff;
 mod fix;
 mod fix_layouts;
 mod fix_limits;
+mod formats;
+mod git;
+mod hook;
 mod html;
 mod mangled;
 mod pulumi_yaml;
@@ -17,6 +22,7 @@ mod python;
 mod python_libraries;
 mod rule_pages;
 mod savings;
+mod story;
 mod support;
 mod terraform;
 mod terraform_plan;

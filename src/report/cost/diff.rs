@@ -134,12 +134,16 @@ impl Diff<'_> {
         if self.totals.is_empty() && self.findings.is_empty() && self.head.inventory.selected().next().is_none() {
             return format!("Found no Databricks specs, here or in {}.", self.base);
         }
-        let changes = self.changed().map(|total| {
+        let has_moved = |total: &&TotalChange<'_>| {
+            !total.is_complete() || total.per_month().is_some_and(|change| !round(change, 2).is_zero())
+        };
+        let changes = self.changed().filter(has_moved).map(|total| {
             let place = words::deployment(total.project, total.target);
             format!("{}{}{place}", monthly_change(total), if place.is_empty() { "" } else { " in " })
         });
         let changes: Vec<String> = changes.collect();
-        let costs = if changes.is_empty() { "no change in cost".to_owned() } else { notes::some_of(&changes) };
+        let costs =
+            if changes.is_empty() { "no change in the monthly cost".to_owned() } else { notes::some_of(&changes) };
         let merged = merge::for_people(self.findings);
         let tally = |(severity, noun): (Severity, &str)| {
             let number = merged.iter().filter(|one| one.first.severity == severity).count();
@@ -148,14 +152,18 @@ impl Diff<'_> {
         let nouns = [(Severity::Error, "new error"), (Severity::Warning, "new warning"), (Severity::Note, "new note")];
         let tallies: Vec<String> = nouns.into_iter().filter_map(tally).collect();
         let findings = if tallies.is_empty() { "no new findings".to_owned() } else { join(&tallies, "and") };
-        let hidden = if self.shown.len() < self.findings.len() { " See the notes with --notes." } else { "" };
-        format!("Against {}: {costs}; {findings}.{hidden}", self.base)
+        let hidden = if self.shown.len() < self.findings.len() { " --notes lists the notes." } else { "" };
+        let gaps = match merge::for_people(&self.head.gaps()).len() {
+            0 => String::new(),
+            gaps => format!(" {} of the input could not be compared.", count(gaps, "part")),
+        };
+        format!("Against {}: {costs}; {findings}.{gaps}{hidden}", self.base)
     }
 }
 
 fn row(change: &ResourceChange<'_>) -> [String; 5] {
     let figure = |estimate: Option<&Estimate>| match estimate {
-        None => "-".to_owned(),
+        None => "–".to_owned(),
         Some(estimate) => match estimate.per_hour.filter(|_| estimate.figures.per_month.is_none()) {
             Some(hour) => at_least(hour, estimate.is_complete()) + "/hour",
             None => amount(&estimate.figures, estimate.is_complete() || estimate.doubt_about_month().is_none()),
