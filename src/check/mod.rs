@@ -18,6 +18,7 @@ use crate::model::{Finding, Fixed, Resource, Severity, rule};
 use crate::rules;
 use coverage::Coverage;
 
+#[derive(Default)]
 pub struct Check {
     pub findings: Vec<Finding>,
     pub coverage: Coverage,
@@ -35,7 +36,7 @@ pub fn check(analysis: &Analysis) -> Check {
 /// The same at other prices, with findings from outside the rules going through the same severities and exceptions.
 pub fn check_with(analysis: &Analysis, prices: &cost::Settings, others: Vec<Finding>) -> Check {
     if analysis.is_unrelated() {
-        return Check { findings: Vec::new(), coverage: Coverage::default(), ignored: 0, in_baseline: 0 };
+        return Check::default();
     }
     let mut findings = [rules::run(analysis, prices), analysis.inventory.findings.clone(), others].concat();
     findings.retain(|finding| !analysis.settings.is_excluded(&analysis.sources.file(finding.span.file).path));
