@@ -13,7 +13,7 @@ use crate::cost::{self, Costing, Revision};
 use crate::error::Fatal;
 use crate::model::Finding;
 use crate::report::cost::Diff;
-use crate::rules;
+use crate::{fix, rules};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -60,7 +60,8 @@ pub fn run(args: &Args) -> Result<Outcome, Fatal> {
         cost::diff(Revision { analysis: base, report: &old_costs }, Revision { analysis: head, report: &new_costs });
     let increases = args.max_increase.map(|allowed| rules::check_increase(&totals, allowed)).unwrap_or_default();
     let (before, now) = (check_with(base, &old_prices, Vec::new()), check_with(head, &new_prices, increases));
-    let findings = comparison.new_findings(&before.findings, &now.findings);
+    let mut findings = comparison.new_findings(&before.findings, &now.findings);
+    fix::offer(head, &new_prices, &mut findings);
 
     let shown: Vec<Finding> = findings.iter().filter(|finding| args.gate.shows(finding)).cloned().collect();
     let diff = Diff { base: &args.base, commit, head, totals: &totals, findings: &findings, shown: &shown };

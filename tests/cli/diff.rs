@@ -70,6 +70,8 @@ fn shows_the_change_its_cause_and_the_new_finding() {
        │
      2 │   "autoscale.max_workers": {"type": "range", "maxValue": 10, "isOptional": true},
        │                                                          -- the limit
+       │
+       = help: `bricklint check --fix --unsafe-fixes` sets it to 10
 
     Against main: +$243.33 a month (+133%) in target prod; 1 new error.
     "#);
@@ -94,6 +96,7 @@ fn shows_the_change_its_cause_and_the_new_finding() {
     - **error** `policy-violation` at databricks.yml:8:23: autoscale.max_workers is 24, but policy "small" allows at most 10 (target prod)
       - resources/etl.yml:15: used by job etl, task load
       - policies/small.json:2: the limit
+      - help: `bricklint check --fix --unsafe-fixes` sets it to 10
     "#);
 
     let report = report(&project, &[]);

@@ -54,7 +54,7 @@ fn sarif_has_regions_related_locations_and_rule_help() {
     let related: Json =
         related.map(|at| json!([at["id"], at["physicalLocation"]["artifactLocation"]["uri"]])).collect();
     assert_eq!(related, json!([[1, "resources/etl.yml"], [2, "policies/small.json"]]));
-    assert!(results[0]["message"]["text"].as_str().unwrap().ends_with("[the limit](2)"));
+    assert!(results[0]["message"]["text"].as_str().unwrap().contains("[the limit](2)"));
     assert_eq!(results[1]["properties"]["targets"], json!(["dev", "prod"]));
 }
 
@@ -89,9 +89,9 @@ fn fingerprints_and_paths_outlast_reformatting_and_the_current_folder() {
 fn github_gets_one_command_for_each_cause() {
     assert_snapshot!(check(&project(), "github").transcript(), @r#"
     exit 1
-    ::error file=databricks.yml,line=8,endLine=8,col=23,endColumn=25,title=bricklint (policy-violation)::databricks.yml:8:23: autoscale.max_workers is 24, but policy "small" allows at most 10 (target prod)%0Aresources/etl.yml:15: used by job etl, task load%0Apolicies/small.json:2: the limit
+    ::error file=databricks.yml,line=8,endLine=8,col=23,endColumn=25,title=bricklint (policy-violation)::databricks.yml:8:23: autoscale.max_workers is 24, but policy "small" allows at most 10 (target prod)%0Aresources/etl.yml:15: used by job etl, task load%0Apolicies/small.json:2: the limit%0Ahelp: `bricklint check --fix --unsafe-fixes` sets it to 10
     ::warning file=resources/etl.yml,line=11,endLine=11,col=28,endColumn=44,title=bricklint (unsupported-runtime)::resources/etl.yml:11:28: Databricks Runtime 10.4 reached its end of support on 2025-03-18, and at its end of life: it may no longer start (targets dev and prod)%0Ahelp: move to a long-term release: 18, 17.3, 16.4, 15.4 or 14.3
-    Checked 1 job in 2 targets against 1 policy: 1 error, 1 warning.
+    Checked 1 job in 2 targets against 1 policy: 1 error, 1 warning. 1 finding is fixable with --fix --unsafe-fixes.
     "#);
 }
 
@@ -116,7 +116,8 @@ fn junit_fails_the_tests_that_fail_the_run() {
         <testcase classname="databricks.yml" name="policy-violation at 8:23: autoscale.max_workers is 24, but policy &quot;small&quot; allows at most 10 (target prod)">
           <failure type="policy-violation" message="error: autoscale.max_workers is 24, but policy &quot;small&quot; allows at most 10 (target prod)">databricks.yml:8:23: autoscale.max_workers is 24, but policy &quot;small&quot; allows at most 10 (target prod)
     resources/etl.yml:15: used by job etl, task load
-    policies/small.json:2: the limit</failure>
+    policies/small.json:2: the limit
+    help: `bricklint check --fix --unsafe-fixes` sets it to 10</failure>
         </testcase>
       </testsuite>
       <testsuite name="resources/etl.yml" tests="1" failures="0" errors="0" skipped="1">
@@ -137,11 +138,12 @@ fn markdown_lists_the_worst_first() {
     exit 1
     ### bricklint
 
-    Checked 1 job in 2 targets against 1 policy: 1 error, 1 warning.
+    Checked 1 job in 2 targets against 1 policy: 1 error, 1 warning. 1 finding is fixable with --fix --unsafe-fixes.
 
     - **error** `policy-violation` at databricks.yml:8:23: autoscale.max_workers is 24, but policy "small" allows at most 10 (target prod)
       - resources/etl.yml:15: used by job etl, task load
       - policies/small.json:2: the limit
+      - help: `bricklint check --fix --unsafe-fixes` sets it to 10
     - **warning** `unsupported-runtime` at resources/etl.yml:11:28: Databricks Runtime 10.4 reached its end of support on 2025-03-18, and at its end of life: it may no longer start (targets dev and prod)
       - help: move to a long-term release: 18, 17.3, 16.4, 15.4 or 14.3
     "#);

@@ -142,8 +142,11 @@ impl Diff<'_> {
             format!("{}{}{place}", monthly_change(total), if place.is_empty() { "" } else { " in " })
         });
         let changes: Vec<String> = changes.collect();
-        let costs =
-            if changes.is_empty() { "no change in the monthly cost".to_owned() } else { notes::some_of(&changes) };
+        let costs = match changes.len() {
+            0 => "no change in the monthly cost".to_owned(),
+            1..=3 => join(&changes, "and"),
+            many => format!("the cost changes in {many} targets"),
+        };
         let merged = merge::for_people(self.findings);
         let tally = |(severity, noun): (Severity, &str)| {
             let number = merged.iter().filter(|one| one.first.severity == severity).count();
@@ -184,7 +187,8 @@ fn total_line(total: &TotalChange<'_>) -> String {
 
 /// "+$120.00 a month (+35%)".
 fn monthly_change(total: &TotalChange<'_>) -> String {
-    let Some(change) = total.per_month() else { return "an unpriced change".to_owned() };
+    let known = total.per_month().filter(|change| total.is_complete() || !round(*change, 2).is_zero());
+    let Some(change) = known else { return "an unpriced change".to_owned() };
     let percent = total.percent().filter(|_| !round(change, 2).is_zero());
     let percent = percent
         .map(|percent| format!(" ({}{}%)", if percent.is_sign_positive() { "+" } else { "" }, words::number(percent)));
