@@ -46,8 +46,8 @@ fn over(costing: &Costing<&Analysis>, account: &Account<'_>) -> Option<Finding> 
     );
     let assumptions =
         |resource| costing.estimate(resource).map(|estimate| amounts::assumptions(&estimate)).unwrap_or_default();
-    let part = |(resource, amount): &(_, _)| {
-        format!("{}: {}{}", Resource::describe(*resource), dollars(*amount), assumptions(*resource))
+    let part = |(resource, amount): &(&Resource, _)| {
+        format!("{}: {}{}", resource.describe(), dollars(*amount), assumptions(resource))
     };
     let parts = || some(account.entries.iter().filter(|(_, amount)| !amount.is_zero()), part);
     let at = |span| Finding::error(rule::OVER_BUDGET, span, message.clone());
