@@ -44,8 +44,9 @@ fn over(costing: &Costing<&Analysis>, account: &Account<'_>) -> Option<Finding> 
         dollars(account.excess()),
         dollars(account.budget.limit),
     );
-    let assumptions =
-        |resource| costing.estimate(resource).map(|estimate| amounts::assumptions(&estimate)).unwrap_or_default();
+    let assumptions = |resource: &Resource| {
+        costing.estimate(resource).map(|estimate| amounts::assumptions(&estimate)).unwrap_or_default()
+    };
     let part = |(resource, amount): &(&Resource, _)| {
         format!("{}: {}{}", resource.describe(), dollars(*amount), assumptions(resource))
     };
