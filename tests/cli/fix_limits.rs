@@ -180,6 +180,35 @@ fn what_is_set_aside_is_not_fixed() {
 }
 
 #[test]
+fn an_ignored_error_is_not_copied_to_where_it_would_count() {
+    let job = "  jobs:\n    j:\n      tasks:\n        - {task_key: a, notebook_task: {notebook_path: /a}, \
+        existing_cluster_id: '${resources.clusters.big.id}'}\n";
+    let config = "[[ignore]]\nrule = \"policy-violation\"\nresource = \"cluster.big\"\nreason = \"agreed\"";
+    let written = bundle("24", job);
+    let project =
+        Project::new(&[("databricks.yml", &written), ("policy.json", AT_MOST_TEN), ("bricklint.toml", config)]);
+    let run = project.run(&[&["check", "--fix"], &UNSAFE[..]].concat());
+    assert!(run.stdout.contains("would bring a new error: autoscale.max_workers is 24"), "{}", run.transcript());
+    assert_eq!((run.code, project.read("databricks.yml")), (0, written));
+}
+
+#[test]
+fn nor_is_one_moved_away_from_its_comment() {
+    let task = |key: &str, rest: &str| {
+        format!(
+            "  - task_key: {key}\n    notebook_task: {{notebook_path: /a}}\n{rest}    \
+             # bricklint: ignore[policy-violation] agreed\n    new_cluster: {}\n",
+            cluster("24")
+        )
+    };
+    let job = format!("name: j\ntasks:\n{}{}", task("a", ""), task("b", "    depends_on: [{task_key: a}]\n"));
+    let project = Project::new(&[("job.yml", &job), ("policy.json", AT_MOST_TEN)]);
+    let run = project.run(&[&["check", "--fix"], &UNSAFE[..]].concat());
+    assert!(run.stdout.contains("would bring a new error: autoscale.max_workers is 24"), "{}", run.transcript());
+    assert_eq!((run.code, project.read("job.yml")), (0, job));
+}
+
+#[test]
 fn a_file_that_lost_something_in_decoding_is_left_alone() {
     let units =
         "\u{feff}# ".encode_utf16().chain([0xd800]).chain("\nnum_workers: {type: range, max: 4}".encode_utf16());
