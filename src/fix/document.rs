@@ -160,10 +160,6 @@ impl Document {
         self.file.line_range(self.file.line_index(at))
     }
 
-    pub fn spans_lines(&self, range: Range<usize>) -> bool {
-        self.file.line_index(range.start) != self.file.line_index(range.end)
-    }
-
     pub fn starts_line(&self, at: usize) -> bool {
         self.text()[self.line(at).start..at].trim_end().is_empty()
     }

@@ -56,7 +56,8 @@ pub fn offer(analysis: &Analysis, prices: &cost::Settings, findings: &mut [Findi
     for index in verdict.cured {
         let Finding { remedy: Some(remedy), help, .. } = &mut findings[index] else { continue };
         remedy.available = true;
-        *help = Some(format!("`bricklint check {}` {}", remedy.safety.flags(), remedy.outcome));
+        let other_way = help.take().filter(|_| remedy.keeps_help).map(|help| help + "; ").unwrap_or_default();
+        *help = Some(format!("{other_way}`bricklint check {}` {}", remedy.safety.flags(), remedy.outcome));
     }
     for (index, reason) in verdict.refused {
         findings[index].notes.push(format!("not fixable as it stands: {reason}"));

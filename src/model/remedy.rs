@@ -9,6 +9,8 @@ pub struct Remedy {
     /// Completes "`bricklint check --fix` …".
     pub outcome: String,
     pub changes: Vec<Change>,
+    /// The finding's help names another way out, so it stays when the fix is offered.
+    pub keeps_help: bool,
     /// Where the resource that it changes is declared, since two files may give theirs the same name.
     pub owner: Option<Span>,
     /// It was tried on a copy of the files and held. Until then, no report may offer it.
@@ -80,7 +82,7 @@ impl Fixed {
 
 impl Remedy {
     pub fn new(safety: Safety, outcome: impl Into<String>, changes: Vec<Change>) -> Self {
-        Self { safety, outcome: outcome.into(), changes, owner: None, available: false }
+        Self { safety, outcome: outcome.into(), changes, keeps_help: false, owner: None, available: false }
     }
 
     /// The same remedy, where its paths start from the value at `prefix`.

@@ -13,6 +13,8 @@ use crate::text;
 /// Adds the remedy, and for whoever has to write it themselves, the help.
 pub(super) fn advise(finding: Finding, case: Case<'_>, rule: &Rule, path: &Path) -> Finding {
     let Some((remedy, help)) = remedy(case, rule, path) else { return finding };
+    let keeps_help = finding.help.is_some() && observe::written(case.cluster.spec, path).is_absent();
+    let remedy = Remedy { keeps_help, ..remedy };
     let remedy = case.cluster.owner.path_to(case.cluster.spec).map(|cluster| remedy.within(&cluster));
     Finding { help: finding.help.clone().or(Some(help)), ..finding }.remedy(remedy)
 }

@@ -49,8 +49,9 @@ resources:
       │                                               - the limit
       │
       = the same for cluster.b
+      = help: `bricklint check --fix --unsafe-fixes` sets it to 8
 
-    Checked 2 clusters in 2 targets against 1 policy: 1 error.
+    Checked 2 clusters in 2 targets against 1 policy: 1 error. 1 finding is fixable with --fix --unsafe-fixes.
     "#);
     assert_eq!(project.findings(&["--policy", "small.json"]).len(), 4);
 }

@@ -91,7 +91,8 @@ fn a_split_never_replaces_a_rule_of_its_own() {
 fn edits_a_definition_inside_its_string() {
     let written = r#"{"num_workers": {"type": "range", "max_value": 4}, "custom_tags": {"type": "fixed", "value": {"a": "é's", "b": 2}}}"#;
     let meant = r#"{"num_workers": {"type": "range", "maxValue": 4}, "custom_tags.a": {"type": "fixed", "value": "é's"}, "custom_tags.b": {"type": "fixed", "value": 2}}"#;
-    let forms: [(&str, fn(&str) -> String); 4] = [
+    type Quoting = fn(&str) -> String;
+    let forms: [(&str, Quoting); 4] = [
         ("p.json", |rules| serde_json::json!({"name": "p", "definition": rules}).to_string()),
         ("p.yml", |rules| format!("name: p\ndefinition: '{}' # rules\n", rules.replace('\'', "''"))),
         ("p.yml", |rules| format!("name: p\ndefinition: >-\n  {rules}\n")),
