@@ -31,7 +31,8 @@ pub struct CheaperNode {
 impl<A: Deref<Target = Analysis> + Sync> Costing<A> {
     /// Largest saving first. `None` where the cluster's own nodes are its pool's, unlisted or unpriced.
     pub fn cheaper_nodes(&self, study: &Study, lever: &ClusterLever, settings: &Settings) -> Option<Vec<CheaperNode>> {
-        let own = NodeType::find(lever.node_type.as_ref()?).filter(|_| !lever.running.has("instance_pool_id"))?;
+        let (path, name) = lever.working_node()?;
+        let own = NodeType::find(name).filter(|_| !lever.running.has("instance_pool_id"))?;
         own.cores.and(own.memory_gb).and(own.gpus)?;
         let own_rate = self.rate_of_work(lever, settings)?;
         let is_no_smaller =
@@ -42,7 +43,7 @@ impl<A: Deref<Target = Analysis> + Sync> Costing<A> {
         };
         let with_rate = |other: NodeType| {
             let mut settings = settings.clone();
-            settings.sets.push(Set::new("node_type_id", other.name).ok()?.within(lever.selector.clone()));
+            settings.sets.push(Set::new(path, other.name).ok()?.within(lever.selector.clone()));
             Some((self.rate_of_work(lever, &settings).filter(|rate| *rate < own_rate)?, other, settings))
         };
         let large_enough: Vec<NodeType> = NodeType::all(own.cloud).filter(is_no_smaller).collect();
@@ -50,8 +51,9 @@ impl<A: Deref<Target = Analysis> + Sync> Costing<A> {
         candidates.sort_by_key(|(rate, ..)| *rate);
 
         let findings = self.ruling(lever, settings).findings;
+        // A rule that the cluster breaks whatever its node type does not count against any.
         let is_old = |finding: &Finding| {
-            finding.attribute.as_deref() != Some("node_type_id")
+            finding.attribute.as_deref().is_none_or(|attribute| attribute != path && attribute != "dbus_per_hour")
                 && findings.iter().any(|old| old.message == finding.message)
         };
         let allowed =

@@ -7,6 +7,7 @@ use rust_decimal::Decimal;
 
 use super::alternatives::{Change, with_runs_a_day};
 use super::amount::{CASES, Case, Cases, Cost};
+use super::bill::Part;
 use super::estimate::{Estimate, Pace};
 use super::notes::Source;
 use super::plan::{Place, Plan};
@@ -88,8 +89,8 @@ impl Choice {
 impl World<'_> {
     pub fn comparison(&self, estimate: &Estimate, resource: &Resource) -> Comparison {
         let id = estimate.position;
-        // There is a Photon break-even exactly where every cluster has a price.
-        if estimate.break_even.photon_speedup.is_none() {
+        let is_priced_cluster = |part: &Part| part.venue.shape.is_some() && part.venue.rates.is_some();
+        if !matches!(resource.kind, Kind::Job | Kind::Pipeline) || !self.parts(id).iter().any(is_priced_cluster) {
             return Comparison::default();
         }
         let setups = self.setups(id, resource);
@@ -148,6 +149,10 @@ impl World<'_> {
     fn serverless(&self, id: usize, resource: &Resource, rate: Amount) -> Option<(Plan, Arc<Venue>)> {
         let mut plan = Plan::clone(&self.work(id).plan);
         let venues = self.venues(&plan);
+        // Against a cluster that is priced in part, any difference would mislead.
+        if venues.iter().any(|venue| venue.shape.is_some() && !venue.notes.unpriced.is_empty()) {
+            return None;
+        }
         let cloud = venues.iter().find_map(|venue| Some(venue.shape.as_ref()?.market.cloud));
         let sku = if resource.kind == Kind::Pipeline { Sku::ServerlessPipelines } else { Sku::ServerlessJobs };
         let venue = Venue::new("job", &resource.key, Compute::Serverless, Life::Task);

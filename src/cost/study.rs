@@ -138,6 +138,13 @@ impl<'a> ClusterLever<'a> {
         Cluster { owner: self.owner, role: self.role, spec: &self.written, span: self.span }
     }
 
+    /// The attribute that sets the type of the nodes that do the work, and that type.
+    pub fn working_node(&self) -> Option<(&'static str, &str)> {
+        let is_alone = !self.running.has("autoscale") && self.running.field("num_workers").integer().or(0) == Some(0);
+        let driver = self.running.field("driver_node_type_id").str().known().filter(|_| is_alone);
+        driver.map(|name| ("driver_node_type_id", name)).or_else(|| Some(("node_type_id", self.node_type.as_deref()?)))
+    }
+
     /// Its spec with the `--set`s of `settings` written in.
     pub fn edited(&self, settings: &Settings) -> Node {
         let mut spec = self.written.clone();

@@ -66,7 +66,7 @@ impl ClusterControls<'_, '_> {
         if self.lever.role == ClusterRole::AllPurpose {
             self.auto_termination();
             let control = self.control("busy", controls::UTILIZATION);
-            controls::utilization(self.form, self.scenario, control, &self.lever.selector, self.lever.utilization);
+            controls::utilization(self.form, self.scenario, control, &self.lever.selector, &[self.lever]);
         }
         if let Some(is_on) = self.form.switch(self.control("photon", "Photon"), self.lever.photon) {
             self.set("runtime_engine", if is_on { "PHOTON" } else { "STANDARD" });

@@ -7,7 +7,7 @@ use super::form::{Control, Form, Input, Scale, options};
 use super::scenario::Scenario;
 use crate::config::quantity::{Amount, Seconds, Share};
 use crate::config::usage::{PoolStock, Scaling};
-use crate::cost::{Levers, Selector, Sourced};
+use crate::cost::{ClusterLever, Levers, Selector, Sourced};
 use crate::model::{ClusterRole, Kind, Resource};
 use crate::pricing::{Cloud, Tier};
 use crate::schedule::Cron;
@@ -45,9 +45,9 @@ impl WorkControls<'_, '_> {
         if !self.levers.clusters.is_empty() {
             self.speed();
         }
-        if let Some(own) = self.levers.clusters.iter().find(|cluster| cluster.role != ClusterRole::AllPurpose) {
-            utilization(self.form, self.scenario, Control::new("busy", UTILIZATION), self.selector, own.utilization);
-        }
+        let own: Vec<_> =
+            self.levers.clusters.iter().filter(|cluster| cluster.role != ClusterRole::AllPurpose).collect();
+        utilization(self.form, self.scenario, Control::new("busy", UTILIZATION), self.selector, &own);
         self.form.group("Schedule", "");
         // An outside scheduler's cron is not Quartz, and is shared by its other jobs.
         if self.resource.facts.orchestration.is_none() {
@@ -132,10 +132,19 @@ impl WorkControls<'_, '_> {
     }
 }
 
-/// Where autoscaling sits, which is a setting of the cluster's owner.
-pub fn utilization(form: &mut Form, scenario: &mut Scenario, control: Control, owner: &Selector, written: Share) {
+/// Where autoscaling sits, which is a setting of the owner of `clusters`. Shown only if one of them autoscales.
+pub fn utilization(
+    form: &mut Form,
+    scenario: &mut Scenario,
+    control: Control,
+    owner: &Selector,
+    clusters: &[&ClusterLever],
+) {
+    let autoscales =
+        |lever: &&&ClusterLever| lever.running.has("autoscale") || lever.edited(&scenario.settings).has("autoscale");
+    let Some(lever) = clusters.iter().find(autoscales) else { return form.pass_over(&control.name) };
     let control = control.hint("Of the way from min to max workers, while busy.");
-    if let Some(given) = form.number(control, Some(percent(written)), PERCENT) {
+    if let Some(given) = form.number(control, Some(percent(lever.utilization)), PERCENT) {
         scenario.usage(owner, ("utilization", |table| &mut table.utilization), share(given));
     }
 }

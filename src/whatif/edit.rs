@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 
 use super::scenario::Scenario;
 use crate::cost::{ClusterLever, Selector};
-use crate::model::{ClusterRole, Kind, Node, Provenance, Resource};
+use crate::model::{ClusterRole, Kind, Node, Provenance, Resource, parse_number};
 use crate::report::html::place;
 use crate::source::{Sources, Span};
 use crate::text::printable;
@@ -54,11 +54,13 @@ pub fn edits(
     if !settings.is_empty() {
         writer.heading("bricklint.toml, to keep these assumptions".into());
         writer.lines.push("  [usage]".into());
-        writer.lines.extend(
-            settings.into_iter().map(|(key, value)| format!("+ {key} = {}", toml::Value::from(value.as_str()))),
-        );
+        writer.lines.extend(settings.into_iter().map(|(key, value)| format!("+ {key} = {}", toml_value(value))));
     }
     writer.lines
+}
+
+fn toml_value(text: &str) -> String {
+    if parse_number(text).is_some() { text.into() } else { toml::Value::from(text).to_string() }
 }
 
 impl Writer<'_> {

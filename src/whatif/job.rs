@@ -44,6 +44,7 @@ struct Verdict {
 struct Cheaper {
     heading: &'static str,
     about: String,
+    has_other_findings: bool,
     basis: &'static str,
     rows: Vec<(NodeType, Figure, Option<Query>)>,
 }
@@ -256,13 +257,16 @@ impl<'a> JobView<'a> {
             (true, true) => "Cheaper, and no policy applies",
             (true, false) => "Cheaper, and not checked against its policy",
         };
+        let (path, own) = lever.working_node()?;
+        let control = format!("{}.{}", if path == "node_type_id" { "node" } else { "driver" }, cluster::key(lever));
         let row = |node: &CheaperNode| {
-            let link = self.query.clone().with(&format!("node.{}", cluster::key(lever)), node.node_type.name);
+            let link = self.query.clone().with(&control, node.node_type.name);
             (node.node_type, Figure::dollars(node.saving), (extent != Extent::File).then_some(link))
         };
         Some(Cheaper {
             heading,
-            about: format!("no smaller than {} in {}", lever.node_type.as_ref()?, cluster::title(lever)),
+            about: format!("no smaller than {own} in {}", cluster::title(lever)),
+            has_other_findings: !ruling.policies.is_empty() && !ruling.findings.is_empty(),
             basis: if nodes.iter().all(|node| node.is_per_month) { "a month" } else { "a run" },
             rows: nodes.iter().map(row).collect(),
         })

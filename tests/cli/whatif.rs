@@ -334,6 +334,14 @@ fn cheaper_node_types_are_no_smaller_and_allowed_and_save_what_they_say() {
 }
 
 #[test]
+fn a_node_type_that_leaves_the_cluster_over_its_dbu_limit_is_not_offered() {
+    let server = Server::shop(&[]);
+    let offers_r4 =
+        |workers: u8| server.view(&format!("{REPORT}&workers.shared.team={workers}")).contains("Try r4.xlarge");
+    assert_eq!([offers_r4(7), offers_r4(8)], [true, false]);
+}
+
+#[test]
 fn the_edit_says_where_each_value_is_written() {
     let page =
         Server::shop(&[]).view(&format!("{NIGHTLY}&max.main=8&spot.main=spot&schedule=0+0+3+*+*+%3F&minutes.stock=5"));

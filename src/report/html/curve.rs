@@ -55,6 +55,8 @@ impl Curve {
             Some(runs) => format!("All-purpose is cheaper than a job cluster from {runs} runs a day."),
             None => "There is no break-even: a job cluster is never dearer than all-purpose.".into(),
         };
+        // Break-evens are sought only where every cluster has a price.
+        let is_sought = estimate.break_even.photon_speedup.is_some();
         let now = comparison.runs_a_day_now.filter(|runs| !runs.is_zero());
         let x_ticks = Axis::rounded([most]).ticks().filter(Decimal::is_integer).collect::<Vec<_>>();
         let tick_label = |tick: Decimal| words::money(tick, if tick.is_integer() { 0 } else { 2 });
@@ -65,7 +67,7 @@ impl Curve {
             y_ticks: y.ticks().map(|tick| Mark { at: down(tick), label: tick_label(tick) }).collect(),
             now: now.and_then(|runs| mark(runs, format!("Now: {} a day", number(runs)))),
             break_even: break_even.and_then(|runs| mark(runs.into(), format!("Break-even: {runs} a day"))),
-            verdict: drawn().any(|option| option.choice == Choice::AllPurpose).then_some(verdict),
+            verdict: (is_sought && drawn().any(|option| option.choice == Choice::AllPurpose)).then_some(verdict),
         })
     }
 }

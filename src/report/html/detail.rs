@@ -1,6 +1,7 @@
 //! One resource: its figures, and the three charts.
 
 use askama::Template;
+use indexmap::IndexSet;
 use rust_decimal::Decimal;
 
 use super::bars::{self, Stack};
@@ -14,6 +15,7 @@ use crate::config::usage::PoolStock;
 use crate::cost::{Axis, Change, Choice, Comparison, Cost, Estimate, Pace, Priced, round};
 use crate::report::cost::{explain, notes, words};
 use crate::source::Sources;
+use crate::text;
 
 /// What it is, and what it costs.
 #[derive(Template)]
@@ -42,7 +44,8 @@ pub struct Detail {
     bars: Vec<Bar>,
     /// Where serverless has no bar: the use below which it is cheaper.
     serverless: Option<String>,
-    photon: Option<String>,
+    /// Sentences under the bars.
+    small_print: Vec<String>,
     curve: Option<Curve>,
     gantt: Option<Gantt>,
     /// Placed between the bars and the other charts. A rendered template.
@@ -108,15 +111,12 @@ impl Detail {
         let Estimate { figures, comparison, .. } = estimate;
         let is_monthly = figures.per_run.is_none() || figures.per_month.is_some_and(|cost| !cost.total.is_zero());
         let has_serverless = comparison.options.iter().any(|option| matches!(option.choice, Choice::Serverless { .. }));
-        let photon = estimate.break_even.photon_speedup.map(|times| {
-            format!("Photon pays for itself if it makes the work over {} times as fast.", round(times, 2))
-        });
         Self {
             unpriced: notes::unpriced(&[estimate]),
             basis: if is_monthly { "a month" } else { "a run" },
             bars: bars(estimate, comparison, is_monthly),
             serverless: serverless_break_even(estimate, comparison).filter(|_| !has_serverless),
-            photon,
+            small_print: small_print(estimate),
             curve: Curve::new(estimate, comparison),
             gantt: estimate.timeline.as_ref().and_then(Gantt::new),
             inset: String::new(),
@@ -155,9 +155,23 @@ fn bars(estimate: &Estimate, comparison: &Comparison, is_monthly: bool) -> Vec<B
     options.iter().filter_map(bar).collect()
 }
 
+fn small_print(estimate: &Estimate) -> Vec<String> {
+    let moves = [Change::JobCluster, Change::AllPurpose].into_iter().filter_map(|change| estimate.alternative(change));
+    let premises: IndexSet<&String> = moves.flat_map(|other| &other.rests_on).collect();
+    let sentences = [
+        (estimate.comparison.options.len() > 1).then(|| {
+            "Tasks are taken to last as long on each, and the others are not checked against a policy.".into()
+        }),
+        (!premises.is_empty()).then(|| format!("A saving holds if {}.", text::join(&Vec::from_iter(premises), "and"))),
+        (estimate.break_even.photon_speedup).map(|times| {
+            format!("Photon pays for itself if it makes the work over {} times as fast.", round(times, 2))
+        }),
+    ];
+    sentences.into_iter().flatten().collect()
+}
+
 /// What a bar rests on.
 fn premise(estimate: &Estimate, comparison: &Comparison, option: &Priced) -> String {
-    let rests_on = |change| estimate.alternative(change).map(notes::premises).unwrap_or_default();
     let idle = estimate.assumptions.iter().find(|assumption| assumption.name == "idle");
     match option.choice {
         Choice::AllPurpose if option.is_current => {
@@ -168,11 +182,8 @@ fn premise(estimate: &Estimate, comparison: &Comparison, option: &Priced) -> Str
             shared.map(share).collect::<Vec<_>>().join(", ")
         }
         Choice::Current => String::new(),
-        Choice::JobCluster => format!("starts for each run{}", rests_on(Change::JobCluster)),
-        Choice::AllPurpose => {
-            let stops = idle.map(|idle| format!("stops after {} idle", idle.value));
-            stops.unwrap_or_default() + &rests_on(Change::AllPurpose)
-        }
+        Choice::JobCluster => "starts for each run".into(),
+        Choice::AllPurpose => idle.map(|idle| format!("stops after {} idle", idle.value)).unwrap_or_default(),
         Choice::Pool { stock: PoolStock::Warm, .. } => "its own, with VMs always ready".into(),
         Choice::Pool { timeout, .. } => format!("its own, keeping VMs for {timeout} after a run"),
         Choice::Serverless { dbus_per_hour } => {
@@ -187,5 +198,5 @@ fn serverless_break_even(estimate: &Estimate, comparison: &Comparison) -> Option
     let dbus = words::number(estimate.break_even.serverless_dbus_per_run?);
     let hourly =
         comparison.serverless_dbus_per_hour.map(|rate| format!(", or {} an hour for each task", words::number(rate)));
-    Some(format!("Cheaper if a run uses under {dbus} DBUs{}.", hourly.unwrap_or_default()))
+    Some(format!("Cheaper than now if a run uses under {dbus} DBUs{}.", hourly.unwrap_or_default()))
 }
