@@ -99,7 +99,7 @@ impl World<'_> {
     pub fn host_alternative(&self, host: usize, idle: i64) -> Option<Alternative> {
         let after = self.with_auto_termination(std::iter::once(host), idle)?;
         let figures = Figures { per_month: after.host_bill(host).per_month, ..Figures::default() };
-        let change_per_month = self.host_bill(host).per_month.map(|_| self.change_to(&after));
+        let change_per_month = self.host_bill(host).per_month.and(figures.per_month).map(|_| self.change_to(&after));
         let rests_on = self.nobody_else_uses(host).into_iter().collect();
         Some(Alternative {
             change: Change::AutoTermination,
@@ -176,7 +176,8 @@ impl World<'_> {
         let plan = &self.work(id).plan;
         let mut premises = Vec::new();
         let places = |world: &Self| world.work(id).run.reaches.iter().filter(|is_used| **is_used).count();
-        if places(after) < places(self) {
+        let runs_may_overlap = change == Change::AllPurpose && self.runs_overlap(then);
+        if places(after) < places(self) || runs_may_overlap {
             premises.push(NO_SLOWER_WHEN_SHARED.into());
         }
         if matches!(change, Change::JobCluster | Change::AutoTermination) {
@@ -188,10 +189,19 @@ impl World<'_> {
         premises
     }
 
+    /// Whether a job's runs add up to more than the month, so that some must be going at once.
+    fn runs_overlap(&self, figures: &Figures) -> bool {
+        let minutes =
+            figures.runs_per_month.zip(figures.run_minutes).map(|(runs, minutes)| runs.saturating_mul(minutes));
+        minutes > Some(self.month_seconds() / Decimal::from(60))
+    }
+
     pub fn nobody_else_uses(&self, host: usize) -> Option<String> {
         let Host { venue, floor } = self.host(host);
         let is_assumed = venue.compute == Compute::AllPurpose && floor.is_none();
-        is_assumed.then(|| format!("nothing but the jobs read uses {}", venue.what))
+        let users =
+            if self.project.has_uncounted_users.contains(&host) { "the jobs with known runs" } else { "the jobs read" };
+        is_assumed.then(|| format!("nothing but {users} uses {}", venue.what))
     }
 
     /// `serverless` is what the work would be sold as there.

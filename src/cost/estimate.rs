@@ -141,6 +141,11 @@ impl Estimate {
     }
 }
 
+fn uncounted_user(what: &str) -> Unpriced {
+    let hint = Some("set runs_per_month for that job".to_owned());
+    Unpriced { hint, ..Unpriced::because("a job with an unknown number of runs uses it") }.about(what)
+}
+
 fn distinct<T: Hash + Eq>(items: Vec<T>) -> Vec<T> {
     items.into_iter().collect::<IndexSet<T, FxBuildHasher>>().into_iter().collect()
 }
@@ -207,6 +212,12 @@ impl World<'_> {
         if work.run.is_stuck {
             notes.unpriced.push(Unpriced::because("they depend on each other in a circle").about("some tasks"));
         }
+        if matches!(work.runs, Runs::Counted { .. })
+            && work.assumed.is_none()
+            && self.project.has_uncounted_users.contains(&id)
+        {
+            notes.unpriced.push(uncounted_user("other runs"));
+        }
         if work.runs == Runs::Continuous {
             notes.assumptions.retain(|assumption| !matches!(assumption.name, "duration" | "startup"));
         }
@@ -270,7 +281,11 @@ impl World<'_> {
     fn pool_estimate(&self, id: usize, resource: &Resource) -> Estimate {
         let pool = self.pool(id);
         let Venue { rates, notes, name, .. } = &pool.venue;
-        let estimate = Estimate { compute: vec![Compute::Pool], ..Estimate::empty(id, resource, notes.clone()) };
+        let mut notes = notes.clone();
+        if pool.timeout > 0 && self.project.has_uncounted_users.contains(&id) {
+            notes.unpriced.push(uncounted_user("VMs handed back"));
+        }
+        let estimate = Estimate { compute: vec![Compute::Pool], ..Estimate::empty(id, resource, notes) };
         let Some(rates) = rates else { return estimate };
         let mut hosts: Vec<usize> =
             self.project.hosts.keys().copied().filter(|host| self.host(*host).venue.draws_on(id)).collect();

@@ -2,7 +2,6 @@
 
 use rustc_hash::FxHashMap;
 
-use super::machine::cloud_of_spec;
 use super::notes::{Notes, Source, Unpriced};
 use super::settings::Settings;
 use crate::analysis::Analysis;
@@ -39,6 +38,11 @@ impl<'a> Input<'a> {
         for set in self.settings.sets.iter().filter(|set| set.reaches(cluster)) {
             notes.assume("set", Source::Flag.gives(set)).apply(&mut effective.spec);
         }
+        let sets_node_type =
+            self.settings.sets.iter().any(|set| set.reaches(cluster) && set.path.ends_with("node_type_id"));
+        if sets_node_type && effective.spec.has("instance_pool_id") {
+            notes.assume("node_type_id", Source::Spec.gives("the pool's on a pooled cluster, whatever --set says"));
+        }
         effective
     }
 }
@@ -64,8 +68,8 @@ impl Clouds {
 
 fn own_cloud(resource: &Resource) -> Option<Cloud> {
     let by_spec = match resource.kind {
-        Kind::Pool => cloud_of_spec(&resource.spec),
-        _ => resource.clusters().iter().find_map(|cluster| cloud_of_spec(cluster.spec)),
+        Kind::Pool => Cloud::of_spec(&resource.spec),
+        _ => resource.clusters().iter().find_map(|cluster| Cloud::of_spec(cluster.spec)),
     };
     by_spec.or_else(|| Cloud::of_host(resource.facts.host.as_deref()?))
 }

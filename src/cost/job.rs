@@ -124,6 +124,13 @@ impl<'a> Planner<'a> {
             let after = self.dependencies(*task, &positions);
             let run_if = run_if(task.spec, &after);
             let key = task.key().unwrap_or(&self.resource.key);
+            for (switch, assumed) in
+                [("disabled", "false where it is unknown"), ("run_if", "ALL_SUCCESS where it is unknown")]
+            {
+                if task.spec.get(switch).is_some_and(Node::is_unknown) {
+                    self.notes.assume_of(Some(key), switch, Source::Default.gives(assumed));
+                }
+            }
             let step = Step { after, run_if, ..Step::new(key) };
             if matches!(run_if, RunIf::Disabled | RunIf::OnFailure) { step } else { self.task(*task, step) }
         };

@@ -113,15 +113,6 @@ impl Availability {
     }
 }
 
-/// The cloud that a cluster's or pool's own spec points to.
-pub(super) fn cloud_of_spec(spec: &Node) -> Option<Cloud> {
-    let by_type = |key| Cloud::of_node_type(spec.get(key)?.as_str()?);
-    let mut by_attributes = Cloud::ALL.into_iter().filter(|cloud| spec.has(cloud.attributes_key()));
-    by_type("node_type_id")
-        .or_else(|| by_type("driver_node_type_id"))
-        .or_else(|| by_attributes.next().filter(|_| by_attributes.next().is_none()))
-}
-
 /// Why a node type has no DBU rate.
 pub(super) fn unlisted(node_type: &str) -> Unpriced {
     let hint = NodeType::nearest(node_type).filter(|name| !name.eq_ignore_ascii_case(node_type));

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use rust_decimal::Decimal;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::amount::{CASES, Cases};
+use super::amount::{CASES, Case, Cases};
 use super::calendar::Calendar;
 use super::input::Input;
 use super::load::{self, Load, LoadTree, Overlap};
@@ -35,6 +35,8 @@ pub(super) struct Project {
     pub depths: FxHashMap<usize, usize>,
     /// For each host.
     pub users: FxHashMap<usize, Users>,
+    /// The hosts, pools and works that something with an unknown number of runs also uses.
+    pub has_uncounted_users: FxHashSet<usize>,
     pub calendar: Arc<Calendar>,
     /// For each pool.
     pub drawn: FxHashMap<usize, Drawn>,
@@ -84,7 +86,20 @@ impl Project {
         project.works = project.settle(plans, input.settings.as_of.year());
         project.users = project.gather_users();
         project.drawn = project.gather_draws();
+        project.has_uncounted_users = project.used_by_uncounted();
         project
+    }
+
+    fn used_by_uncounted(&self) -> FxHashSet<usize> {
+        let mut used = FxHashSet::default();
+        for (id, work) in self.works.iter().filter(|(_, work)| matches!(work.runs, Runs::Unknown(_))) {
+            let shapes = work.plan.own_places().filter_map(|(_, venue)| venue.shape.as_ref());
+            used.extend(shapes.flat_map(|shape| shape.draws(Case::High)).map(|(pool, _)| pool));
+            used.extend(work.plan.hosts());
+            // A workflow's own jobs take its want of a schedule as their own.
+            used.extend(work.plan.callees().filter(|callee| self.works[callee].plan.workflow != Some(*id)));
+        }
+        used
     }
 
     /// Drops the calls that would never end, and says so.

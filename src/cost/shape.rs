@@ -4,7 +4,7 @@ use rust_decimal::Decimal;
 
 use super::amount::{CASES, Case, Cases};
 use super::input::Input;
-use super::machine::{Availability, Vm, cloud_of_spec, unlisted};
+use super::machine::{Availability, Vm, unlisted};
 use super::notes::{Notes, Source, Unpriced};
 use super::rates::{Charge, Price, Rates, Unit, note_stand_in};
 use super::settings::{Scope, Settings};
@@ -65,7 +65,7 @@ impl Shape {
         let worker = reader.node_kind("instance_pool_id", "node_type_id")?;
         let driver = reader.driver_kind(&worker)?;
         let workers = reader.workers(scope)?;
-        let implied = Cloud::of_node_type(&worker.node_type).or_else(|| cloud_of_spec(&effective.spec));
+        let implied = Cloud::of_node_type(&worker.node_type).or_else(|| Cloud::of_spec(&effective.spec));
         let market = scope.market(implied.or(cloud), &mut reader.notes);
         let vms = match reader.vms(&driver, &worker, workers.high, &market) {
             Ok(vms) => Some(vms),

@@ -6,7 +6,7 @@ use rust_decimal::Decimal;
 
 use super::estimate::Estimate;
 use super::input::Input;
-use super::machine::{Availability, cloud_of_spec};
+use super::machine::Availability;
 use super::notes::Notes;
 use super::plan::Plan;
 use super::selector::Selector;
@@ -19,7 +19,7 @@ use crate::config::quantity::{Amount, Seconds, Share};
 use crate::config::usage::PoolStock;
 use crate::model::{Cluster, ClusterRole, Compute, Field, Finding, Kind, Map, Node, Resource};
 use crate::policy::Governance;
-use crate::pricing::Market;
+use crate::pricing::{Cloud, Market};
 use crate::source::Span;
 
 #[derive(Debug, Clone)]
@@ -106,7 +106,7 @@ impl<A: Deref<Target = Analysis> + Sync> Costing<A> {
         let durations = steps
             .filter(|step| !step.places.is_empty())
             .map(|step| (Some(&step.key).filter(has_key).cloned(), Seconds(step.seconds.expected)));
-        let own_market = || scope.market(cloud_of_spec(&resource.spec), &mut Notes::default());
+        let own_market = || scope.market(Cloud::of_spec(&resource.spec), &mut Notes::default());
         Levers {
             market: clusters.first().map_or_else(own_market, |cluster| cluster.market.clone()),
             clusters,
@@ -189,7 +189,7 @@ impl<'a> ClusterLever<'a> {
             Ok(shape) => (shape.spec, shape.market, Some(shape.worker.node_type), shape.photon),
             Err(_) => {
                 let running = input.effective(&cluster, notes).spec;
-                let market = scope.market(cloud_of_spec(&running).or(cloud), notes);
+                let market = scope.market(Cloud::of_spec(&running).or(cloud), notes);
                 let node_type = running.field("node_type_id").str().known().map(String::from);
                 let photon = running.field("runtime_engine").str() == Field::Known("PHOTON");
                 (running, market, node_type, photon)

@@ -64,7 +64,9 @@ impl Trigger {
             queues: true,
         };
         let is_scheduled = !matches!(trigger.starts, Starts::Uncounted(_));
-        let flag = trigger.fallback.filter(|runs| runs.source == Source::Flag && is_scheduled);
+        // A number for all jobs says nothing of one that never stops.
+        let has_runs = is_scheduled && !matches!(trigger.starts, Starts::Continuous);
+        let flag = trigger.fallback.filter(|runs| runs.source == Source::Flag && has_runs);
         if let Some(runs) =
             scope.get_keyed(|table| table.runs_per_month).or(flag).filter(|_| given_schedule(scope).is_none())
         {

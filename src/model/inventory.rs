@@ -71,6 +71,12 @@ impl Inventory {
         }
     }
 
+    /// How many resources have the id, or the name, that a value gives.
+    pub fn candidates(&self, kind: Kind, id: &Node) -> usize {
+        let by_name = || Some(Handle::Name(id.as_unknown()?.lookup.as_ref()?.name.to_lowercase()));
+        id.to_text().map(Handle::Id).or_else(by_name).map_or(0, |handle| self.having(kind, handle).count())
+    }
+
     /// The resources with this key that are deployed beside `from`.
     pub fn keyed<'a, 'b>(
         &'a self,

@@ -37,9 +37,12 @@ impl Node {
             },
             Value::Text(text) if secret::is_secret(key, text) => json!({"$unknown": secret::HIDDEN}),
             Value::Text(text) => json!(&**text),
-            Value::List(items) => items.iter().map(|item| item.json_under(key)).collect(),
+            Value::List(items) => secret::named_items(key, items).map(|(name, item)| item.json_under(name)).collect(),
             Value::Map(map) => {
                 map.iter().map(|(name, node)| (name, node.json_under(secret::subject(key, name)))).collect()
+            }
+            Value::Unknown(unknown) if secret::hides_unknown(key, &unknown.source) => {
+                json!({"$unknown": secret::HIDDEN})
             }
             Value::Unknown(unknown) => json!({"$unknown": secret::redact(&unknown.source)}),
             Value::Ref(reference) => json!({"$ref": format!("{}.{}", reference.kind, reference.key)}),
@@ -51,6 +54,7 @@ impl Node {
         const LONGEST: usize = 100;
         match &self.value {
             Value::Text(text) if secret::is_secret(key, text) => secret::HIDDEN.to_owned(),
+            Value::Unknown(unknown) if secret::hides_unknown(key, &unknown.source) => secret::HIDDEN.to_owned(),
             Value::Text(text) => format!("\"{}\"", crate::text::shorten(text, LONGEST)),
             Value::Unknown(unknown) => format!("`{}`", crate::text::shorten(&secret::redact(&unknown.source), LONGEST)),
             Value::Ref(reference) => format!("the id of {} \"{}\"", reference.kind, reference.key),

@@ -54,11 +54,26 @@ pub fn subject<'a>(parent: &'a str, key: &'a str) -> &'a str {
     if matches!(key, "value" | "values" | "defaultValue" | "default") { parent } else { key }
 }
 
+/// A list's items, each with the name that says what it is: the list's own, or that of an option before it, as in
+/// `["--password", "…"]`.
+pub fn named_items<'a>(key: &'a str, items: &'a [Node]) -> impl Iterator<Item = (&'a str, &'a Node)> {
+    let option = |item: &'a Node| item.as_str().filter(|text| text.starts_with("--"));
+    let before = std::iter::once(None).chain(items.iter().map(option));
+    items.iter().zip(before).map(move |(item, before)| (before.filter(|_| option(item).is_none()).unwrap_or(key), item))
+}
+
+/// Whether an unknown's source may spell out part of a secret, as `"abc-${data.x.y}"` does under the name of one.
+pub fn hides_unknown(key: &str, source: &str) -> bool {
+    let has_own_text = source.trim_start_matches(['f', '"', '\'']).split(['$', '{']).next().is_some_and(is_literal);
+    is_secret_name(key) && source.contains('{') && has_own_text
+}
+
 /// Calls `found` with the key and node of each secret in a spec.
 pub fn each_secret<'a>(key: &'a str, node: &'a Node, found: &mut impl FnMut(&'a str, &'a Node)) {
     match &node.value {
         Value::Text(text) if is_secret(key, text) => found(key, node),
-        Value::List(items) => items.iter().for_each(|item| each_secret(key, item, found)),
+        Value::Unknown(unknown) if hides_unknown(key, &unknown.source) => found(key, node),
+        Value::List(items) => named_items(key, items).for_each(|(name, item)| each_secret(name, item, found)),
         Value::Map(map) => map.iter().for_each(|(name, child)| each_secret(subject(key, name), child, found)),
         _ => {}
     }
@@ -122,8 +137,12 @@ fn is_secret_name(key: &str) -> bool {
 
 /// Whether a value could be the secret itself, rather than a reference to it, a switch or a placeholder.
 fn is_literal(value: &str) -> bool {
-    let refers = value.contains("{{") || value.starts_with(['$', '<', '/']) || value.starts_with("dbfs:");
-    value.len() >= 4 && !refers && !["true", "false", "none", "null"].contains(&value.to_ascii_lowercase().as_str())
+    let refers = value.contains("{{") || value.starts_with(['$', '<', '/', '[']) || value.starts_with("dbfs:");
+    let is_a_count = value.len() < 8 && value.bytes().all(|byte| byte.is_ascii_digit());
+    value.len() >= 4
+        && !is_a_count
+        && !refers
+        && !["true", "false", "none", "null"].contains(&value.to_ascii_lowercase().as_str())
 }
 
 /// Credentials that show themselves wherever they stand: tokens, private keys, and passwords in addresses.
@@ -208,6 +227,7 @@ mod tests {
     fn references_and_look_alikes_are_not_secrets() {
         assert!(!is_secret("DB_PASSWORD", "{{secrets/ops/db}}"));
         assert!(!is_secret("idempotency_token", "backfill-1"));
+        assert!(!is_secret("MAX_TOKEN", "4096") && !is_secret("PAD_TOKEN", "[PAD]"));
         assert!(!is_secret("secret_scope", "operations"));
         assert!(!is_secret("primary_key", "order_id"));
         assert!(!is_secret("path", "abfss://data@store.dfs.core.windows.net/x"));

@@ -150,7 +150,7 @@ fn handle(id: &Node) -> Option<String> {
     id.to_text().or_else(|| Some(id.as_unknown()?.lookup.as_ref()?.name.clone()))
 }
 
-pub(super) fn unknown_policy(cluster: &Cluster<'_>, id: &Node) -> Finding {
+pub(super) fn unknown_policy(inventory: &Inventory, cluster: &Cluster<'_>, id: &Node) -> Finding {
     if std::ptr::eq(id, cluster.spec) {
         let message = "this cluster cannot be read in full, so whether it names a policy is unknown";
         return Finding::note(rule::UNCHECKED_VALUE, cluster.span, message)
@@ -158,6 +158,10 @@ pub(super) fn unknown_policy(cluster: &Cluster<'_>, id: &Node) -> Finding {
             .help_if(super::judge::hint(id));
     }
     let (message, help) = match handle(id) {
+        Some(handle) if inventory.candidates(Kind::Policy, id) > 1 => (
+            format!("the project has several policies \"{handle}\" that differ, so the cluster was checked against none"),
+            "keep one, or name its file under [policies.map]".to_owned(),
+        ),
         Some(handle) => (
             format!("policy \"{handle}\" is not in the project, so the cluster was not checked against it"),
             "save it in the repository (`databricks cluster-policies get ID -o json`), or name its file under [policies.map]".to_owned(),

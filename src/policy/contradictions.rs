@@ -64,6 +64,13 @@ pub(super) fn find(policy: &Policy) -> Vec<Finding> {
             "it requires a pool for the driver and forbids one for the workers".to_owned(),
         );
     }
+    if let Some(types) = policy
+        .rule("cluster_type")
+        .filter(|rule| !matches!(&rule.constraint, Constraint::Allowlist(list) if list.items().is_empty()))
+        && !ClusterType::ALL.into_iter().any(|cluster_type| policy.allows_type(cluster_type))
+    {
+        report(types, None, Severity::Error, "it allows none of the types all-purpose, job and dlt".to_owned());
+    }
     let fixed_above_zero = |rule: &&Rule| rule.fixed_value().and_then(|value| value.as_number()) > Some(Decimal::ZERO);
     if let Some(idle) = policy
         .rule("autotermination_minutes")

@@ -1,5 +1,6 @@
 //! What a policy puts into a cluster that leaves it out.
 
+use super::observe::Observed;
 use super::rule::Rule;
 use super::{Case, observe, size};
 use crate::model::{Field, Node, Provenance, Unknown};
@@ -7,6 +8,10 @@ use crate::model::{Field, Node, Provenance, Unknown};
 /// The cluster as the server tests it.
 pub(super) fn filled(case: Case<'_>) -> Node {
     let mut spec = with_single_node_spelt_out(case.cluster.spec);
+    if case.cluster.owner.facts.fetched && spec.has("autoscale") {
+        // There it is how many workers the cluster had at that moment.
+        spec.remove("num_workers");
+    }
     let mut rules: Vec<&Rule> =
         case.policy.rules.iter().filter(|rule| rule.path.is_plain() && observe::applies(case, rule)).collect();
     // Pools first, since they decide what else is filled; then sizes, the form that is asked for most firmly first.
@@ -19,7 +24,9 @@ pub(super) fn filled(case: Case<'_>) -> Node {
     });
     for rule in rules {
         let Some(value) = supplied(case, rule).filter(|value| value.as_str() != Some("")) else { continue };
-        let is_absent = observe::written(&spec, &rule.path).is_absent();
+        let is_pools_tag =
+            rule.path.map_key().is_some() && matches!(observe::observe(case, &spec, &rule.path), Observed::Present(_));
+        let is_absent = observe::written(&spec, &rule.path).is_absent() && !is_pools_tag;
         if is_absent && !size::is_for_other_form(rule, &spec) && observe::deciding_pool(&spec, &rule.path).is_none() {
             spec.set_in(&rule.path.keys(), value);
         }
@@ -70,14 +77,18 @@ pub(super) fn supplied(case: Case<'_>, rule: &Rule) -> Option<Node> {
 /// `is_single_node` has the server set the size, two Spark settings and a tag.
 pub(super) fn with_single_node_spelt_out(written: &Node) -> Node {
     let mut spec = written.clone();
-    let Some(flag) = written.get("is_single_node").filter(|flag| flag.as_bool() == Some(true)) else { return spec };
-    let implied = |value: crate::model::Value| Node::with(value, flag.span(), Provenance::Computed);
-    if !spec.has("autoscale")
-        && spec.get("num_workers").is_none_or(|workers| workers.origin.provenance == Provenance::ToolDefault)
-    {
+    let Some(flag) = written.get("is_single_node").filter(|flag| flag.is_unknown() || flag.as_bool() == Some(true))
+    else {
+        return spec;
+    };
+    let implied = |value: crate::model::Value| {
+        if flag.is_unknown() { flag.clone() } else { Node::with(value, flag.span(), Provenance::Computed) }
+    };
+    let is_injected = |workers: &Node| workers.origin.provenance == Provenance::ToolDefault && !flag.is_unknown();
+    if !spec.has("autoscale") && spec.get("num_workers").is_none_or(is_injected) {
         spec.set("num_workers", implied(0.into()));
     }
-    let master = Unknown { source: "the single-node spark.master".to_owned(), ..Unknown::default() };
+    let master = Unknown { source: "local[…]".to_owned(), ..Unknown::default() };
     let settings = [
         (["spark_conf", "spark.databricks.cluster.profile"], "singleNode".into()),
         (["spark_conf", "spark.master"], master.into()),

@@ -106,6 +106,11 @@ impl Judge<'_> {
         if rule.is_forbidden() && observe::written(&self.spec, path).is_absent() {
             return None;
         }
+        let pool = observe::deciding_pool(&self.spec, path);
+        // A workspace shows the pool's machines as the cluster's own.
+        if rule.is_forbidden() && pool.is_some() && self.case.cluster.owner.facts.fetched {
+            return None;
+        }
         let is_filled_in =
             rule.fixed_value().is_some() && !path.is_plain() && observe::written(&self.spec, path).is_absent();
         match observe::observe(self.case, &self.spec, path) {
@@ -117,8 +122,7 @@ impl Judge<'_> {
             }
             Observed::Implied(value, whence) => self.implied(rule, path, &value, whence),
             Observed::ChosenElsewhere(reason) => {
-                let is_pooled =
-                    observe::deciding_pool(&self.spec, path).is_some() && path.as_str().ends_with("node_type_id");
+                let is_pooled = pool.is_some() && path.as_str().ends_with("node_type_id");
                 let passes = match rule.constraint {
                     Constraint::Unlimited => rule.optional || path.map_key().is_none(),
                     _ => !rule.is_required() && !is_pooled,
@@ -136,6 +140,13 @@ impl Judge<'_> {
             _ if is_the_fixed_value => None,
             Verdict::Pass => None,
             Verdict::Unchecked(reason, hint) => Some(self.unchecked(rule, path, Some(value), &reason, hint)),
+            Verdict::Fail if let Some(id) = self.undecided_pool(path) => Some(self.unchecked(
+                rule,
+                path,
+                Some(value),
+                "it is left out if instance_pool_id has a value, which is unknown",
+                hint(id),
+            )),
             Verdict::Fail => {
                 let state = format!(
                     "is {}{}",
@@ -143,8 +154,10 @@ impl Judge<'_> {
                     if by_other_spelling { ", which has another spelling" } else { "" }
                 );
                 let finding = comply::advise(self.violation(rule, path, &state, Some(value)), self.case, rule, path);
-                let is_injected_size = path.as_str() == "num_workers" && self.size_is_injected();
-                Some(if by_other_spelling || is_injected_size {
+                // Beside `autoscale`, which of the two the server goes by is not known.
+                let may_not_count = self.size_is_injected() || (self.spec.has("autoscale") && !rule.is_forbidden());
+                let is_doubtful_size = path.as_str() == "num_workers" && may_not_count;
+                Some(if by_other_spelling || is_doubtful_size {
                     Finding { severity: Severity::Warning, ..finding }
                 } else {
                     finding
@@ -184,6 +197,12 @@ impl Judge<'_> {
         }
         if path.as_str() == "data_security_mode" && !attribute::needs_access_mode(rule) {
             return Some(self.unchecked(rule, path, None, "it is not set, and the server chooses it", None));
+        }
+        let is_for_another =
+            |other: &Rule| other.path.cloud().zip(path.cloud()).is_some_and(|(theirs, own)| theirs != own);
+        if self.case.cloud.is_none() && self.case.policy.rules.iter().any(is_for_another) {
+            let reason = "it is not set, and the cluster may be on another cloud";
+            return Some(self.unchecked(rule, path, None, reason, Some("name the cloud with --cloud".to_owned())));
         }
         if self.case.cluster.owner.facts.unsettled {
             return Some(self.unchecked(
@@ -229,6 +248,12 @@ impl Judge<'_> {
             None if self.size_is_injected() => Finding { severity: Severity::Warning, ..finding },
             None => finding.help("a required rule for one kind of size rules out the other kind"),
         })
+    }
+
+    /// The unknown id of a pool that would decide a written attribute, if it turns out to name one.
+    fn undecided_pool(&self, path: &Path) -> Option<&Node> {
+        observe::deciding_pool(&self.spec, path)
+            .filter(|id| id.as_unknown().is_some_and(|unknown| unknown.lookup.is_none()))
     }
 
     /// Deploy tools send `num_workers: 0` where no size is written, and may stop doing so.

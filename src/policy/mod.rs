@@ -24,7 +24,7 @@ pub use attach::Governance;
 pub use definition::Policy;
 
 use crate::config::Settings;
-use crate::model::{Cluster, Finding, Inventory, Kind, Node, Resource};
+use crate::model::{Cluster, Finding, Inventory, Kind, Node};
 use crate::pricing::{Catalogue, Cloud};
 use crate::source::Sources;
 
@@ -91,7 +91,7 @@ impl Policies {
     pub fn judge(&self, inventory: &Inventory, cluster: &Cluster<'_>) -> Vec<Finding> {
         match self.governing(inventory, cluster) {
             Governance::None => Vec::new(),
-            Governance::Unknown(id) => vec![attach::unknown_policy(cluster, id)],
+            Governance::Unknown(id) => vec![attach::unknown_policy(inventory, cluster, id)],
             Governance::Known(policies) => {
                 policies.iter().flat_map(|policy| judge::judge(self.case(inventory, cluster, policy))).collect()
             }
@@ -100,20 +100,11 @@ impl Policies {
 
     /// The cloud that a cluster runs on, where anything says.
     pub fn cloud_of(&self, cluster: &Cluster<'_>) -> Option<Cloud> {
-        self.cloud.or_else(|| cloud_told_by(cluster.spec, cluster.owner))
+        let by_host = || cluster.owner.facts.host.as_deref().and_then(Cloud::of_host);
+        self.cloud.or_else(|| Cloud::of_spec(cluster.spec)).or_else(by_host)
     }
 
     fn case<'a>(&'a self, inventory: &'a Inventory, cluster: &'a Cluster<'a>, policy: &'a Policy) -> Case<'a> {
         Case { policies: self, inventory, cluster, policy, cloud: self.cloud_of(cluster) }
     }
-}
-
-fn cloud_told_by(spec: &Node, owner: &Resource) -> Option<Cloud> {
-    let by_node_type = || spec.field("node_type_id").str().known().and_then(Cloud::of_node_type);
-    let by_attributes = || {
-        Cloud::ALL
-            .into_iter()
-            .find(|cloud| spec.get(cloud.attributes_key()).is_some_and(|block| block.fields().next().is_some()))
-    };
-    by_node_type().or_else(by_attributes).or_else(|| owner.facts.host.as_deref().and_then(Cloud::of_host))
 }

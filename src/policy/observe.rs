@@ -101,7 +101,7 @@ pub(super) fn deciding_pool<'a>(spec: &'a Node, path: &Path) -> Option<&'a Node>
 }
 
 fn is_machine_setting(path: &Path) -> bool {
-    path.cloud().is_some()
+    path.first().ends_with("_attributes")
         && !["instance_profile_arn", "google_service_account", "log_analytics"]
             .iter()
             .any(|own| path.as_str().contains(own))
@@ -173,6 +173,9 @@ fn of_pool(pool: Option<&Resource>, path: &Path) -> Observed {
     };
     let in_pool = match path.as_str() {
         "driver_node_type_id" => "node_type_id",
+        "aws_attributes.ebs_volume_count" => "disk_spec.disk_count",
+        "aws_attributes.ebs_volume_size" => "disk_spec.disk_size",
+        "aws_attributes.ebs_volume_type" => "disk_spec.disk_type.ebs_volume_type",
         "gcp_attributes.availability" => "gcp_attributes.gcp_availability",
         other => other,
     };

@@ -182,6 +182,7 @@ impl<'a> Reader<'a> {
         }
         let mut found = Vec::new();
         leaves(self.path.as_str(), value, &mut found);
+        found.retain(|(path, _)| Path::new(path).standing() != Standing::Stranger || value.as_map().is_some());
         let paths: Vec<&str> = found.iter().map(|(path, _)| path.as_str()).collect();
         let advice = if paths.is_empty() {
             String::new()
@@ -261,12 +262,21 @@ impl<'a> Reader<'a> {
     }
 
     fn check_sense(&mut self, rule: &Rule) {
-        if let Some(default) = rule.default.as_ref().filter(|default| super::value::test(rule, default).is_failure()) {
+        // These have other spellings, under which the default may pass.
+        let is_plain = |default: &&Node| {
+            !default.as_str().is_some_and(|text| text.starts_with("auto:") || text.starts_with("DATA_SECURITY_MODE_"))
+        };
+        if let Some(default) =
+            rule.default.as_ref().filter(is_plain).filter(|default| super::value::test(rule, default).is_failure())
+        {
             self.warnings.push(format!(
                 "{}, which its own default {} breaks",
                 rule.demand(),
                 default.quote(rule.path.as_str())
             ));
+        }
+        if rule.path.map_key().is_some_and(|(_, key)| key != "*" && key.contains('*')) {
+            self.warnings.push("names one key with a `*` in it, not all the keys that it would match".to_owned());
         }
         match (rule.path.as_str(), &rule.constraint) {
             ("autotermination_minutes", Constraint::Range { min: None, max: Some(_) }) => {

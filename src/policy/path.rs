@@ -104,8 +104,15 @@ impl Path {
         self.as_str() == "dbus_per_hour" || matches!(self.shape(), Some(Shape::Integer | Shape::Number))
     }
 
+    /// The one cloud that has this attribute, if only one does.
     pub fn cloud(&self) -> Option<Cloud> {
-        Cloud::ALL.into_iter().find(|cloud| cloud.attributes_key() == self.first())
+        match self.list_item().and_then(|(_, _, inside)| inside.split('.').next()) {
+            Some("s3") => Some(Cloud::Aws),
+            Some("abfss") => Some(Cloud::Azure),
+            Some("gcs") => Some(Cloud::Gcp),
+            _ if self.as_str() == "cluster_log_conf.region" => Some(Cloud::Aws),
+            _ => Cloud::ALL.into_iter().find(|cloud| cloud.attributes_key() == self.first()),
+        }
     }
 
     pub fn standing(&self) -> Standing {

@@ -24,8 +24,11 @@ impl Verdict {
         if passes { Self::Pass } else { Self::Fail }
     }
 
-    fn unknown(whose: &str, node: &Node) -> Self {
-        Self::Unchecked(format!("{whose} is {}, which is not known offline", node.quote("")), super::judge::hint(node))
+    fn unknown(whose: &str, rule: &Rule, node: &Node) -> Self {
+        Self::Unchecked(
+            format!("{whose} is {}, which is not known offline", node.quote(rule.path.as_str())),
+            super::judge::hint(node),
+        )
     }
 }
 
@@ -35,17 +38,17 @@ pub(super) fn test(rule: &Rule, value: &Node) -> Verdict {
     let is_same = |other: &Node| matches!(value.value, crate::model::Value::Ref(_)) && other == value;
     match &rule.constraint {
         Constraint::Unlimited => Verdict::Pass,
-        Constraint::Unknown(node) => Verdict::unknown("its rule", node),
+        Constraint::Unknown(node) => Verdict::unknown("its rule", rule, node),
         Constraint::Fixed(wanted) if is_same(wanted) => Verdict::Pass,
         Constraint::Allowlist(list) if list.items().iter().any(is_same) => Verdict::Pass,
         Constraint::Blocklist(list) if list.items().iter().any(is_same) => Verdict::Fail,
         // An unknown may turn out null, and so absent; an id never does.
         Constraint::Forbidden if value.as_unknown().is_none_or(|unknown| unknown.lookup.is_some()) => Verdict::Fail,
-        _ if value.is_unknown() => Verdict::unknown("its value", value),
+        _ if value.is_unknown() => Verdict::unknown("its value", rule, value),
         Constraint::Forbidden => Verdict::Fail,
         Constraint::Fixed(wanted) => is_among(rule, value, std::slice::from_ref(wanted)),
         Constraint::Allowlist(list) | Constraint::Blocklist(list) if list.is_unknown() => {
-            Verdict::unknown("the rule's list", list)
+            Verdict::unknown("the rule's list", rule, list)
         }
         Constraint::Allowlist(list) => is_among(rule, value, list.items()),
         Constraint::Blocklist(list) => match is_among(rule, value, list.items()) {
@@ -56,7 +59,7 @@ pub(super) fn test(rule: &Rule, value: &Node) -> Verdict {
             Some(matches) => Verdict::of(matches),
             None => Verdict::unchecked("its pattern is beyond bricklint's regular expressions"),
         },
-        Constraint::Range { min, max } => is_within(value, min.as_ref(), max.as_ref()),
+        Constraint::Range { min, max } => is_within(rule, value, min.as_ref(), max.as_ref()),
     }
 }
 
@@ -69,12 +72,12 @@ fn is_among(rule: &Rule, value: &Node, candidates: &[Node]) -> Verdict {
     };
     match candidates.iter().find(|candidate| candidate.is_unknown()) {
         _ if candidates.iter().any(equals) => Verdict::Pass,
-        Some(unknown) => Verdict::unknown("the rule's value", unknown),
+        Some(unknown) => Verdict::unknown("the rule's value", rule, unknown),
         None => Verdict::Fail,
     }
 }
 
-fn is_within(value: &Node, min: Option<&Node>, max: Option<&Node>) -> Verdict {
+fn is_within(rule: &Rule, value: &Node, min: Option<&Node>, max: Option<&Node>) -> Verdict {
     let Some(number) = value.as_number() else { return Verdict::Fail };
     if min.and_then(Node::as_number).is_some_and(|min| number < min)
         || max.and_then(Node::as_number).is_some_and(|max| number > max)
@@ -84,5 +87,5 @@ fn is_within(value: &Node, min: Option<&Node>, max: Option<&Node>) -> Verdict {
     min.into_iter()
         .chain(max)
         .find(|bound| bound.is_unknown())
-        .map_or(Verdict::Pass, |bound| Verdict::unknown("the rule's limit", bound))
+        .map_or(Verdict::Pass, |bound| Verdict::unknown("the rule's limit", rule, bound))
 }

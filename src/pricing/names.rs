@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::NodeType;
 use super::table::VM_PRICES;
 
+use crate::model::Node;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, ValueEnum, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Cloud {
@@ -96,6 +98,15 @@ impl Cloud {
         let mut regions: Vec<&str> = VM_PRICES.rows(&[self.name()]).map(|row| row.text(1)).collect();
         regions.dedup();
         regions
+    }
+
+    /// The cloud that a cluster's or pool's own spec points to.
+    pub fn of_spec(spec: &Node) -> Option<Self> {
+        let by_type = |key| Self::of_node_type(spec.get(key)?.as_str()?);
+        let mut by_attributes = Self::ALL.into_iter().filter(|cloud| spec.has(cloud.attributes_key()));
+        by_type("node_type_id")
+            .or_else(|| by_type("driver_node_type_id"))
+            .or_else(|| by_attributes.next().filter(|_| by_attributes.next().is_none()))
     }
 
     /// The cloud of a workspace's address.

@@ -1,13 +1,14 @@
 //! `invalid-schedule`: a cron expression that Quartz refuses, one that never fires, or an unknown time zone.
 
 use super::Subject;
-use crate::model::{Action, Change, Finding, Node, Remedy, Safety, rule};
+use crate::model::{Action, Change, Finding, Node, Orchestration, Recurrence, Remedy, Resource, Safety, rule};
 use crate::schedule::{Cron, Zone};
 
 /// Long enough for every day of the month to meet every day of the week in a leap year.
 const YEARS_SEARCHED: i16 = 28;
 
 pub(super) fn check(subject: &Subject<'_>, findings: &mut Vec<Finding>) {
+    findings.extend(check_workflow(subject.resource));
     let user = subject.resource.describe();
     for schedule in subject.resource.schedules() {
         if let Some(expression) = schedule.get("quartz_cron_expression") {
@@ -24,6 +25,21 @@ pub(super) fn check(subject: &Subject<'_>, findings: &mut Vec<Finding>) {
             findings.extend(check_zone(zone).map(|finding| finding.at_value(zone, &user)));
         }
     }
+}
+
+/// A scheduler may take more than bricklint reads, so this only warns.
+fn check_workflow(job: &Resource) -> Option<Finding> {
+    let Orchestration { workflow, recurrence: Recurrence::UnixCron { expression, .. }, .. } =
+        job.facts.orchestration.as_ref()?
+    else {
+        return None;
+    };
+    let error = Cron::unix(expression).err()?;
+    Some(Finding::warning(
+        rule::INVALID_SCHEDULE,
+        job.span,
+        format!("the schedule of {workflow}, \"{expression}\", cannot be read: {error}"),
+    ))
 }
 
 /// `schedule` is the path to the map that holds the expression.

@@ -33,8 +33,13 @@ fn finding(subject: &Subject<'_>, id: &Node, tasks: &[Task<'_>]) -> Finding {
         _ => format!("{} run on {place}", text::count(tasks.len(), "task")),
     };
     // Moving every job onto one's own cluster is what the setting is for in development.
-    let severity =
-        if job.facts.compute_overridden && job.facts.development { Severity::Note } else { Severity::Warning };
+    let is_intended = job.facts.compute_overridden && job.facts.development;
+    // Beside other compute, an unknown id is one side of a choice, and may turn out null.
+    let has_other_compute = |task: &Task<'_>| task.spec.has("new_cluster") || task.spec.has("job_cluster_key");
+    let may_be_null =
+        id.as_unknown().is_some_and(|unknown| unknown.lookup.is_none()) && tasks.iter().all(has_other_compute);
+    let message = if may_be_null { format!("{message}, if this has a value") } else { message };
+    let severity = if is_intended || may_be_null { Severity::Note } else { Severity::Warning };
     let finding = Finding::new("job-on-all-purpose", severity, id.span(), message).at_value(id, &job.describe());
     Finding { notes: comparison(subject).unwrap_or_else(|| price_ratio(subject)), ..finding }
         .help("declare a job cluster and name it in `job_cluster_key`")

@@ -44,6 +44,6 @@ fn fate(release: Release, today: Date) -> Option<String> {
     Some(if release.is_at_least(10, 5) {
         ended
     } else {
-        format!("{ended}, and at its end of life: it may no longer start")
+        format!("{ended}, and has reached its end of life: it may no longer start")
     })
 }

@@ -237,3 +237,13 @@ fn a_pool_in_the_project_answers_for_its_clusters() {
     error policy-violation pool.json:1 node_type_id is "i3.2xlarge", but policy "p" allows only "i3.xlarge"
     "#);
 }
+
+#[test]
+fn secrets_in_arguments_and_in_part_known_text_stay_hidden() {
+    let job = r#"{"name": "j", "tasks": [{"task_key": "t", "spark_python_task": {"python_file": "/f", "parameters": ["--password", "hunter22", "--rows", "1000"]}}]}"#;
+    let module =
+        "resource \"databricks_cluster\" \"a\" {\n  spark_env_vars = { API_TOKEN = \"hunter22-${data.x.y.z}\" }\n}";
+    let project = Project::new(&[("j.json", job), ("main.tf", module)]);
+    let printed = project.run(&["resolve"]).transcript() + &project.run(&["check", "--notes"]).transcript();
+    assert!(printed.contains("1000") && printed.contains("API_TOKEN") && !printed.contains("hunter22"), "{printed}");
+}

@@ -41,10 +41,13 @@ pub(super) fn make_unknown(node: &mut Node) {
     } else if let Some(items) = node.items_mut() {
         items.iter_mut().for_each(make_unknown);
     } else if let Some(map) = node.as_map_mut() {
-        map.entries_mut()
-            .filter(|(key, _)| !FREE_TEXT.contains(key))
-            .for_each(|(_, entry)| make_unknown(&mut entry.node));
+        map.entries_mut().filter(|(key, _)| !is_free_text(key)).for_each(|(_, entry)| make_unknown(&mut entry.node));
     }
+}
+
+/// `key` may be a policy's path, such as `spark_env_vars.HOME`.
+fn is_free_text(key: &str) -> bool {
+    FREE_TEXT.contains(&key.split('.').next().unwrap_or_default())
 }
 
 /// Whether the text after a `{{` is one of the service's own references.

@@ -29,8 +29,10 @@ const TASK_TYPES: &[&str] = &[
 ];
 
 pub(super) fn resource(node: &Node) -> Option<Found> {
-    // The record of a run repeats its job's settings, and declares nothing.
-    if node.as_map().is_none() || node.has("run_id") {
+    // The record of a run, or of the cluster that one had, repeats its job's settings and declares nothing.
+    let is_of_a_run = |source: &str| source == "JOB" || source.starts_with("PIPELINE");
+    let is_cluster_of_a_run = node.has("state") && node.field("cluster_source").str().known().is_some_and(is_of_a_run);
+    if node.as_map().is_none() || node.has("run_id") || is_cluster_of_a_run {
         return None;
     }
     if is_definition(node) {
@@ -71,7 +73,9 @@ pub(in crate::read) fn is_plainly_a_spec(text: &str) -> bool {
 fn is_definition(node: &Node) -> bool {
     node.fields().any(|(path, rule)| {
         let is_rule = rule.get("type").and_then(Node::as_str).is_some_and(|kind| RULE_TYPES.contains(&kind));
-        is_rule && is_attribute(path)
+        let lacks_only_its_type = !rule.has("type")
+            && ["minValue", "maxValue", "defaultValue", "isOptional"].iter().any(|field| rule.has(field));
+        (is_rule || lacks_only_its_type) && is_attribute(path)
     })
 }
 

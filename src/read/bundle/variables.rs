@@ -73,6 +73,9 @@ impl Variable<'_> {
     ) -> Assigned {
         let name = self.name;
         if let Some(value) = self.declaration.get("value") {
+            if from_flag(context, name).is_some() {
+                findings.push(invalid(value.span(), format!("`{name}` has a written `value`, so --var cannot set it")));
+            }
             return Assigned::Value(value.clone());
         }
         if let Some(text) =

@@ -104,7 +104,8 @@ impl ClusterReport<'_> {
                 Some("keep one; bricklint goes by autoscale".into());
         }
         for flag in ["is_single_node", "use_ml_runtime"] {
-            match self.cluster.field(flag).flag() {
+            // What the server makes of one that a policy fills in is not known.
+            match self.cluster.written.spec.field(flag).flag() {
                 Field::Known(true) if self.lacks("kind") => {
                     self.refuse(flag, format!("{flag} needs `kind: CLASSIC_PREVIEW`"))
                 }

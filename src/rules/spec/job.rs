@@ -22,6 +22,13 @@ pub(super) fn check(report: &mut Report<'_, '_>) {
     check_keys(report, "job_clusters", "job_cluster_key");
     check_keys(report, "environments", "environment_key");
     check_shape_of_request(report);
+    let mut serverless = spec
+        .items_of("job_clusters")
+        .iter()
+        .filter(|entry| !present(entry, &["serverless_compute_id", "serverless_compute"]).is_empty());
+    if let Some(second) = serverless.nth(1) {
+        report.refuse(second, "only one entry of job_clusters may be serverless");
+    }
     check_parameters(report);
     spec.get("git_source").into_iter().for_each(|source| check_git_source(report, source));
 
@@ -113,6 +120,9 @@ fn check_shape_of_request(report: &mut Report<'_, '_>) {
         } else if job.facts.single_task {
             report.refuse_field(spec, "job_clusters", "job_clusters needs a job with `tasks`");
         }
+    }
+    if let Some(parameters) = spec.get("parameters").filter(|_| job.facts.single_task && !job.facts.one_time) {
+        report.warn(parameters, "job parameters need a job with `tasks`");
     }
     if job.facts.one_time {
         for (field, value) in ONLY_IN_JOBS.iter().filter_map(|field| Some((field, spec.field(field).known()?))) {

@@ -29,6 +29,13 @@ pub(super) fn check(subject: &Subject<'_>, findings: &mut Vec<Finding>) {
             trigger::check(&mut report);
             resource.tasks_and_nested().for_each(|one| task::check(&mut report, one));
         }
+        Kind::Pool
+            if ["node_type_id", "instance_pool_fleet_attributes"]
+                .iter()
+                .all(|field| report.lacks(&resource.spec, field)) =>
+        {
+            report.refuse_at(resource.span, "the pool has no node_type_id").attribute = Some("node_type_id".to_owned());
+        }
         Kind::Pipeline => pipeline::check(&mut report),
         _ => {}
     }

@@ -24,7 +24,7 @@ pub(in crate::rules) fn check(subject: &Subject<'_>, findings: &mut Vec<Finding>
         let pointer = error.instance_path().as_str();
         let keys: Vec<String> =
             pointer.split('/').skip(1).map(|key| key.replace("~1", "/").replace("~0", "~")).collect();
-        let Some(place) = Place::find(&resource.spec, shape, &keys) else { continue };
+        let Some(place) = Place::find(resource.kind, &resource.spec, shape, &keys) else { continue };
         let before = report.findings.len();
         describe(&mut report, &place, error.kind());
         let inside = keys
@@ -44,26 +44,30 @@ pub(in crate::rules) fn check(subject: &Subject<'_>, findings: &mut Vec<Finding>
 struct Place<'a> {
     node: &'a Node,
     shape: &'a Shape,
-    /// The nearest key above it that is no index.
-    name: &'a str,
+    /// What to call it in a message.
+    name: String,
     is_root: bool,
 }
 
 impl<'a> Place<'a> {
-    fn find(root: &'a Node, shape: &'a Shape, keys: &'a [String]) -> Option<Self> {
+    fn find(kind: Kind, root: &'a Node, shape: &'a Shape, keys: &'a [String]) -> Option<Self> {
         let node = keys
             .iter()
             .fold(crate::model::Field::Known(root), |field, key| field.key(key))
             .known()
             .filter(|node| !node.is_unknown())?;
         let shape = keys.iter().try_fold(shape, |shape, key| shape.field(key))?;
-        let name = keys.iter().rfind(|key| key.parse::<usize>().is_err()).map_or("the spec", String::as_str);
+        let name = match keys {
+            [] => format!("the {kind}"),
+            [.., list, index] if index.parse::<usize>().is_ok() => format!("an entry of {list}"),
+            [.., key] => key.clone(),
+        };
         Some(Self { node, shape, name, is_root: keys.is_empty() })
     }
 }
 
 fn describe(report: &mut Report<'_, '_>, place: &Place<'_>, fault: &Fault) {
-    let Place { node, name, .. } = *place;
+    let (node, name) = (place.node, place.name.as_str());
     match fault {
         // A workspace adds read-only fields to what it returns, and keeps adding more.
         Fault::AdditionalProperties { .. }

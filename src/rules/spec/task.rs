@@ -25,6 +25,7 @@ pub(super) fn check(report: &mut Report<'_, '_>, task: Task<'_>) {
     for (kind, body) in task.bodies() {
         match kind {
             "for_each_task" => check_for_each(report, task, body),
+            "condition_task" | "spark_submit_task" => check_unsupported(report, task, kind),
             "dbt_task" => check_dbt(report, body),
             "sql_task" => check_sql(report, body),
             "ai_runtime_task" => check_gpus(report, body),
@@ -59,7 +60,8 @@ fn check_compute(report: &mut Report<'_, '_>, task: Task<'_>) {
         );
     }
     let Some(kind) = task.kind().filter(|kind| spec.field(kind).known().is_some()) else { return };
-    if !matches!(task.compute(), Compute::None) || report.resource.facts.partial {
+    let has_cluster = !matches!(task.compute(), Compute::None) && !report.resource.is_serverless(task);
+    if has_cluster || report.resource.facts.partial {
         if kind == "spark_submit_task" && spec.field("existing_cluster_id").known().is_some() {
             report.refuse_field(spec, "existing_cluster_id", "a spark_submit_task runs only on a new cluster");
         }
@@ -83,7 +85,10 @@ fn check_for_each(report: &mut Report<'_, '_>, task: Task<'_>, body: &Node) {
     if task.parent.is_some() {
         report.refuse_field(task.spec, "for_each_task", "the task of a for_each_task cannot be another for_each_task");
     }
-    report.bound(body, "concurrency", 0..=100);
+    // Deploy tools do not send a zero.
+    if body.field("concurrency").integer().known() != Some(0) {
+        report.bound(body, "concurrency", 1..=100);
+    }
     if let Some(retries) =
         task.spec.get("max_retries").filter(|retries| retries.as_integer().is_some_and(|retries| retries != 0))
     {
@@ -94,6 +99,16 @@ fn check_for_each(report: &mut Report<'_, '_>, task: Task<'_>, body: &Node) {
         |inputs: &str| inputs.contains("{{") || serde_json::from_str::<Vec<serde::de::IgnoredAny>>(inputs).is_ok();
     if let Some(inputs) = body.get("inputs").filter(|inputs| inputs.as_str().is_some_and(|inputs| !is_usable(inputs))) {
         report.warn(inputs, "inputs should hold a JSON array, or a {{...}} reference to one");
+    }
+}
+
+/// Documented as unsupported, with no refusal on record.
+fn check_unsupported(report: &mut Report<'_, '_>, task: Task<'_>, kind: &str) {
+    let paths: &[&str] =
+        if kind == "condition_task" { &["max_retries"] } else { &["libraries", "new_cluster.spark_conf"] };
+    let is_set = |node: &&Node| node.as_integer().is_some_and(|count| count != 0) || node.size() > 1;
+    for (path, node) in paths.iter().filter_map(|path| Some((path, task.spec.at(path).filter(is_set)?))) {
+        report.warn(node, format!("a {kind} does not support {path}"));
     }
 }
 

@@ -38,6 +38,11 @@ pub(super) fn check(report: &mut Report<'_, '_>) {
 
 fn check_event(report: &mut Report<'_, '_>, trigger: &Node) {
     trigger.get("periodic").into_iter().for_each(|periodic| report.bound(periodic, "interval", 1..=i64::MAX));
+    for table in trigger.get("table_update").map(|update| update.items_of("table_names")).unwrap_or_default() {
+        if table.as_str().is_some_and(|name| name.split('.').count() < 3) {
+            report.warn(table, "a table is named in three parts: catalog.schema.table");
+        }
+    }
     for event in ["file_arrival", "table_update", "model"].iter().filter_map(|field| trigger.get(field)) {
         for wait in ["min_time_between_triggers_seconds", "wait_after_last_change_seconds"] {
             // Deploy tools do not send a zero.

@@ -26,6 +26,7 @@ pub(super) fn check(cluster: &Running<'_>, findings: &mut Vec<Finding>) {
             ),
         );
     }
+    let key = if cluster.field("use_ml_runtime").flag() == Field::Known(true) { key.with("ml") } else { key };
     check_engine(&mut report, &key);
     let mode = cluster.field("data_security_mode").str().known();
     if key.has("ml") && matches!(mode, Some("USER_ISOLATION" | "DATA_SECURITY_MODE_STANDARD")) {
