@@ -1,7 +1,6 @@
 //! Checks Databricks clusters and jobs against compute policies, and prices them, offline.
 //!
 //! The library exists for the binary: its interface is the command line. `docs/architecture.md` maps the modules.
-#![allow(dead_code, unused_imports)]
 
 mod analysis;
 mod check;

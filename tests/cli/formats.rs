@@ -90,7 +90,7 @@ fn github_gets_one_command_for_each_cause() {
     assert_snapshot!(check(&project(), "github").transcript(), @r#"
     exit 1
     ::error file=databricks.yml,line=8,endLine=8,col=23,endColumn=25,title=bricklint (policy-violation)::databricks.yml:8:23: autoscale.max_workers is 24, but policy "small" allows at most 10 (target prod)%0Aresources/etl.yml:15: used by job etl, task load%0Apolicies/small.json:2: the limit%0Ahelp: `bricklint check --fix --unsafe-fixes` sets it to 10
-    ::warning file=resources/etl.yml,line=11,endLine=11,col=28,endColumn=44,title=bricklint (unsupported-runtime)::resources/etl.yml:11:28: Databricks Runtime 10.4 reached its end of support on 2025-03-18, and at its end of life: it may no longer start (targets dev and prod)%0Ahelp: move to a long-term release: 18, 17.3, 16.4, 15.4 or 14.3
+    ::warning file=resources/etl.yml,line=11,endLine=11,col=28,endColumn=44,title=bricklint (unsupported-runtime)::resources/etl.yml:11:28: Databricks Runtime 10.4 reached its end of support on 2025-03-18, and has reached its end of life: it may no longer start (targets dev and prod)%0Ahelp: move to a long-term release: 18, 17.3, 16.4, 15.4 or 14.3
     Checked 1 job in 2 targets against 1 policy: 1 error, 1 warning. 1 finding is fixable with --fix --unsafe-fixes.
     "#);
 }
@@ -121,8 +121,8 @@ fn junit_fails_the_tests_that_fail_the_run() {
         </testcase>
       </testsuite>
       <testsuite name="resources/etl.yml" tests="1" failures="0" errors="0" skipped="1">
-        <testcase classname="resources/etl.yml" name="unsupported-runtime at 11:28: Databricks Runtime 10.4 reached its end of support on 2025-03-18, and at its end of life: it may no longer start (targets dev and prod)">
-          <skipped type="unsupported-runtime" message="warning: Databricks Runtime 10.4 reached its end of support on 2025-03-18, and at its end of life: it may no longer start (targets dev and prod)">resources/etl.yml:11:28: Databricks Runtime 10.4 reached its end of support on 2025-03-18, and at its end of life: it may no longer start (targets dev and prod)
+        <testcase classname="resources/etl.yml" name="unsupported-runtime at 11:28: Databricks Runtime 10.4 reached its end of support on 2025-03-18, and has reached its end of life: it may no longer start (targets dev and prod)">
+          <skipped type="unsupported-runtime" message="warning: Databricks Runtime 10.4 reached its end of support on 2025-03-18, and has reached its end of life: it may no longer start (targets dev and prod)">resources/etl.yml:11:28: Databricks Runtime 10.4 reached its end of support on 2025-03-18, and has reached its end of life: it may no longer start (targets dev and prod)
     help: move to a long-term release: 18, 17.3, 16.4, 15.4 or 14.3</skipped>
         </testcase>
       </testsuite>
@@ -144,7 +144,7 @@ fn markdown_lists_the_worst_first() {
       - resources/etl.yml:15: used by job etl, task load
       - policies/small.json:2: the limit
       - help: `bricklint check --fix --unsafe-fixes` sets it to 10
-    - **warning** `unsupported-runtime` at resources/etl.yml:11:28: Databricks Runtime 10.4 reached its end of support on 2025-03-18, and at its end of life: it may no longer start (targets dev and prod)
+    - **warning** `unsupported-runtime` at resources/etl.yml:11:28: Databricks Runtime 10.4 reached its end of support on 2025-03-18, and has reached its end of life: it may no longer start (targets dev and prod)
       - help: move to a long-term release: 18, 17.3, 16.4, 15.4 or 14.3
     "#);
 }
