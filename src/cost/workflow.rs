@@ -12,14 +12,14 @@ use super::amount::{Cases, Cost};
 use super::bill::Figures;
 use super::calendar::Timetable;
 use super::input::Input;
-use super::notes::{Notes, Unpriced};
+use super::notes::{Notes, Source, Unpriced};
 use super::plan::{Dependency, Plan, RunIf, Step};
 use super::rates::Uptime;
 use super::shape::Shape;
 use super::trigger::{Starts, Trigger};
 use super::venue::Life;
 use super::world::World;
-use crate::model::{Orchestration, Resource};
+use crate::model::{Orchestration, Resource, Submitted};
 use crate::pricing::Sku;
 
 /// Its plan has a step that calls each of its jobs.
@@ -90,7 +90,8 @@ pub(super) fn gather(input: Input, plans: &mut FxHashMap<usize, Plan>) -> Vec<Wo
         let steps = steps.collect();
         let (first_id, first, place) = jobs[0];
         let runs = input.settings.scope(first).get_general(|table| table.runs_per_month);
-        let trigger = Trigger::of_workflow(&place.recurrence, runs);
+        let mut trigger = Trigger::of_workflow(&place.recurrence, runs);
+        trigger.concurrent_runs = place.concurrent_runs.unwrap_or(trigger.concurrent_runs);
         let plan = Plan {
             steps,
             places: Vec::new(),
@@ -109,7 +110,20 @@ impl Plan {
     /// Gives how many times each run of the workflow submits the job, if that is known.
     pub fn join_workflow(&mut self, workflow: usize, input: Input, job: &Resource) -> Option<i64> {
         self.workflow = Some(workflow);
-        if !job.facts.orchestration.as_ref().is_some_and(|place| place.fans_out) {
+        let place = job.facts.orchestration.as_ref()?;
+        match (place.submitted, &mut self.trigger.starts) {
+            (Submitted::Sometimes(reason), Starts::Uncounted(why)) => {
+                *why = Unpriced::because(reason).about("runs").set("runs_per_month");
+                return None;
+            }
+            (Submitted::Never(reason), starts @ Starts::Uncounted(_)) => {
+                (*starts, self.trigger.fallback) = (Starts::Given(Decimal::ZERO), None);
+                Arc::make_mut(&mut self.notes).assume("runs_per_month", Source::Spec.gives(format!("0, as {reason}")));
+                return Some(0);
+            }
+            _ => {}
+        }
+        if !place.fans_out {
             return Some(1);
         }
         let given = input.settings.scope(job).get(|table| table.iterations);
@@ -133,7 +147,7 @@ impl World<'_> {
         let clusters: Vec<(usize, &Arc<Shape>)> =
             venues.iter().enumerate().filter_map(|(place, venue)| Some((place, venue.shape.as_ref()?))).collect();
         let dearest = clusters.iter().map(|(_, shape)| *shape).max_by_key(|shape| self.hourly_total(shape));
-        let dearest = dearest.filter(|_| jobs.len() > 1)?;
+        let dearest = dearest.filter(|_| jobs.len() > 1 && !work.run.calls.is_empty())?;
         let places: Vec<usize> = clusters.iter().map(|(place, _)| *place).collect();
         let emptied = |job: &usize| (*job, Plan { steps: Arc::from([]), ..Plan::clone(&self.work(*job).plan) });
         let option = |layout: Layout| {

@@ -36,7 +36,8 @@ impl<'a> Files<'a> {
     }
 
     fn is_editable(&self, file: &SourceFile) -> bool {
-        let is_terraform = [".tf.json", ".tfvars.json"].iter().any(|end| paths::file_name(&file.path).ends_with(end));
+        let is_terraform =
+            [".tf.json", ".tofu.json", ".tfvars.json"].iter().any(|end| paths::file_name(&file.path).ends_with(end));
         let is_data = paths::has_extension(&file.path, &["json", "jsonc", "yml", "yaml"]) && !is_terraform;
         is_data
             && !self.analysis.settings.is_excluded(&file.path)

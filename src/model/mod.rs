@@ -22,4 +22,4 @@ pub use map::{Entry, Map};
 pub use node::{Lookup, Node, Reference, Unknown, Value, parse_number};
 pub use origin::{Origin, Provenance};
 pub use remedy::{Action, Change, Fixed, Remedy, Safety};
-pub use resource::{Dropped, Facts, Kind, Orchestration, Recurrence, Resource};
+pub use resource::{Dropped, Facts, Kind, Orchestration, Recurrence, Resource, Submitted};

@@ -92,6 +92,18 @@ pub struct Orchestration {
     pub upstream: Vec<String>,
     /// Each run of the workflow submits this job an unknown number of times.
     pub fans_out: bool,
+    pub submitted: Submitted,
+    /// How many runs of the workflow may be going at once, where it says.
+    pub concurrent_runs: Option<usize>,
+}
+
+/// Which runs of its workflow submit a job. Each reason is for the report.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Submitted {
+    Always,
+    Sometimes(&'static str),
+    /// Not while all goes well.
+    Never(&'static str),
 }
 
 #[derive(Debug, Clone, PartialEq)]

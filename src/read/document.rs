@@ -49,14 +49,14 @@ pub(super) fn read(context: &Context<'_>, files: &[PathBuf]) -> Vec<Reading> {
         let by_name = paths::has_extension(path, &["json", "jsonc", "yml", "yaml"]) && !is_variable_file(path);
         // A pipe has no extension, and a policy that is given may have any.
         let unnamed = path.extension().is_none() && context.settings.is_named(path);
-        by_name || unnamed || (given_policies.contains(path) && !paths::has_extension(path, &["tf", "py"]))
+        by_name || unnamed || (given_policies.contains(path) && !paths::has_extension(path, &["tf", "tofu", "py"]))
     };
     let documents: Vec<&PathBuf> = files.iter().filter(is_document).collect();
     documents.par_iter().filter_map(|path| read_file(context, path, given_policies.contains(path))).collect()
 }
 
 fn is_variable_file(path: &Path) -> bool {
-    [".tfvars.json", ".tf.json"].iter().any(|ending| paths::file_name(path).ends_with(ending))
+    [".tfvars.json", ".tf.json", ".tofu.json"].iter().any(|ending| paths::file_name(path).ends_with(ending))
         || paths::file_name(path) == "variable-overrides.json"
 }
 

@@ -21,6 +21,7 @@ mod mangled;
 mod policy;
 mod pulumi_yaml;
 mod python;
+mod python_counts;
 mod python_libraries;
 mod rule_pages;
 mod savings;

@@ -25,7 +25,7 @@ pub fn keys(project: &Project, paths: &[&str]) -> Vec<String> {
     resources(project, paths).iter().map(|resource| resource["key"].as_str().unwrap().to_owned()).collect()
 }
 
-fn script(code: &str) -> Project {
+pub fn script(code: &str) -> Project {
     Project::new(&[("run.py", &format!("{CLIENT}{code}\n"))])
 }
 
@@ -246,4 +246,24 @@ fn a_module_stands_for_the_scripts_that_import_it() {
     }
     assert_eq!(keys(&project, &["jobs/b.py"]), ["b"]);
     assert!(project.run(&["resolve"]).stdout.ends_with("Read 2 resources from 4 files.\n"));
+}
+
+#[test]
+fn a_value_that_may_have_been_replaced_is_not_kept() {
+    let object = "class C:\n  n = 2\nc = C()\n";
+    let cases = [
+        (format!("{object}setattr(c, 'n', 20)\nx = c.n"), json!(20)),
+        (format!("{object}setattr(c, name, 20)\nx = [c.n, C.n]"), json!(["?", 2])),
+        (format!("{object}c.__dict__.update(n=20)\nx = c.n"), json!(20)),
+        (format!("{object}vars(c).update(loaded)\nx = c.n"), json!("?")),
+        ("x = 2\nglobals()['x'] = 20".to_owned(), json!(20)),
+        ("x = 2\nglobals().update(loaded)".to_owned(), json!("?")),
+        ("import click\n@click.command()\ndef f(a, b=2): return [a, b]\nx = f(1)".to_owned(), json!([1, "?"])),
+        ("@functools.cache\ndef f(a=2): return a\nx = f()".to_owned(), json!(2)),
+        ("a = 1\nfrom local_settings import *\nb = 2\nx = [a, b]".to_owned(), json!(["?", 2])),
+        ("x = 2\nfrom pyspark.sql.functions import *".to_owned(), json!(2)),
+    ];
+    for (code, expected) in cases {
+        assert_eq!(x_after(&code), expected, "{code}");
+    }
 }

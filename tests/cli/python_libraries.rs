@@ -19,7 +19,7 @@ def run(name, **more):
     return DatabricksSubmitRunOperator(task_id=name, new_cluster=CLUSTER, notebook_task=NOTEBOOK, **more)
 ";
 
-fn dag(code: &str) -> Project {
+pub fn dag(code: &str) -> Project {
     Project::new(&[("dag.py", &format!("{AIRFLOW}{code}\n"))])
 }
 
@@ -27,7 +27,7 @@ fn spec(project: &Project) -> Json {
     plain(&resources(project, &[])[0]["spec"])
 }
 
-fn cost(project: &Project) -> Json {
+pub fn cost(project: &Project) -> Json {
     project.json(&["cost", "--as-of", "2027-01-01"])
 }
 
@@ -274,5 +274,45 @@ fn each_example_breaks_its_policy_once() {
         let places: Vec<String> =
             errors.map(|error| format!("{}:{}", error["file"].as_str().unwrap(), error["line"])).collect();
         assert_eq!(places, [place]);
+    }
+}
+
+#[test]
+fn a_pipeline_may_be_named() {
+    let submit = |task: &str| dag(&format!("DatabricksSubmitRunOperator(task_id='a', pipeline_task={task})"));
+    let project = submit("{'pipeline_name': 'sales'}");
+    assert_eq!(spec(&project)["tasks"][0]["pipeline_task"], json!({"pipeline_id": "?"}));
+    assert!(faults(&project).is_empty());
+    assert_eq!(
+        cost(&project)["estimates"][0]["unpriced"][0]["reason"],
+        "no single pipeline that was read is named sales"
+    );
+    assert_eq!(faults(&submit("{'pipeline_name': 'sales', 'pipeline_id': '1'}")), ["invalid-spec:13"]);
+}
+
+#[test]
+fn an_operators_json_may_be_changed_later() {
+    for change in ["['new_cluster'] = {**CLUSTER, 'num_workers': 50}", "['new_cluster']['num_workers'] = 50"] {
+        let spec = spec(&dag(&format!("run('a').json{change}")));
+        assert_eq!(spec["tasks"][0]["new_cluster"]["num_workers"], 50, "{change}");
+        assert_eq!(spec["tasks"][0]["notebook_task"]["notebook_path"], "/n", "{change}");
+    }
+}
+
+#[test]
+fn a_secret_inside_pulumi_config_is_never_printed() {
+    let program = "import pulumi, pulumi_databricks as db
+settings = pulumi.Config().require_object('db')
+db.Cluster('c', spark_env_vars={'A': settings['x'], 'B': settings['all'][0]}, num_workers=settings['n'])
+";
+    let project = Project::new(&[
+        ("Pulumi.yaml", "name: p\nruntime: python\n"),
+        ("Pulumi.dev.yaml", "config:\n  p:db: {n: -1, x: {secure: CIPHER1}, all: [{secure: CIPHER2}]}\n"),
+        ("__main__.py", program),
+    ]);
+    assert_eq!(spec(&project)["spark_env_vars"], json!({"A": "?", "B": "?"}));
+    assert!(project.run(&["check"]).stdout.contains("Pulumi.dev.yaml:2"));
+    for command in ["resolve", "check", "cost"] {
+        assert!(!project.run(&[command]).transcript().contains("CIPHER"), "{command}");
     }
 }

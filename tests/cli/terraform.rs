@@ -2,6 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
+use crate::python::{plain, resources};
 use crate::support::{Project, Run, command, repository};
 
 const SHAPE: &str = "spark_version = \"17.3.x-scala2.13\"\nnode_type_id = \"m5d.large\"";
@@ -298,4 +299,99 @@ fn modules_that_call_each_other_are_read_once() {
         ("b/main.tf", &format!("module \"a\" {{ source = \"../a\" }}\n{}", cluster("two", ""))),
     ]);
     assert_eq!(keys(&project, &[]), ["a module.b.two", "a one"]);
+}
+
+fn job_with(arguments: &str) -> Project {
+    Project::new(&[("main.tf", &format!("resource \"databricks_job\" \"j\" {{\n{arguments}\n}}\n"))])
+}
+
+fn first_spec(project: &Project) -> Json {
+    plain(&resources(project, &[])[0]["spec"])
+}
+
+#[test]
+fn the_provider_infers_a_git_provider_from_the_url() {
+    let cases = [
+        ("\"https://GitHub.com/a/b\"", json!("gitHub")),
+        ("\"https://org@dev.azure.com/a/b\"", json!("azureDevOpsServices")),
+        ("\"https://git-codecommit.eu-west-1.amazonaws.com/v1/repos/b\"", json!("awsCodeCommit")),
+        ("data.x.y.url", json!("?")),
+        ("\"https://git.example.com/github.com\"", Json::Null),
+    ];
+    for (url, expected) in cases {
+        let project = job_with(&format!("git_source {{\nurl = {url}\nbranch = \"main\"\n}}"));
+        assert_eq!(first_spec(&project)["git_source"]["git_provider"], expected, "{url}");
+        let is_refused = project.findings(&[]).iter().any(|line| line.contains("git_provider"));
+        assert_eq!(is_refused, expected.is_null(), "{url}");
+    }
+}
+
+#[test]
+fn an_empty_operand_is_sent_and_an_overruled_zero_is_not() {
+    let spec = first_spec(&job_with(
+        "max_concurrent_runs = 0
+task {
+  task_key = \"a\"
+  condition_task {
+    left = \"\"
+    op = \"EQUAL_TO\"
+    right = \"\"
+  }
+}
+job_cluster {
+  new_cluster {
+    gcp_attributes { first_on_demand = 0 }
+    aws_attributes { first_on_demand = 0 }
+  }
+}",
+    ));
+    assert_eq!(spec["tasks"][0]["condition_task"], json!({"left": "", "op": "EQUAL_TO", "right": ""}));
+    assert_eq!(spec["max_concurrent_runs"], 1);
+    assert_eq!(
+        spec["job_clusters"][0]["new_cluster"],
+        json!({"aws_attributes": {"first_on_demand": 0}, "num_workers": 0})
+    );
+}
+
+/// The known values are those of `terraform console` 1.11.4, which gives false for the unknown ones.
+#[test]
+fn collections_of_different_types_are_not_equal() {
+    let variable = |(name, of, default)| format!("variable \"{name}\" {{\ntype = {of}\ndefault = {default}\n}}\n");
+    let variables = [
+        ("empty", "list(string)", "[]"),
+        ("one", "list(string)", "[\"a\"]"),
+        ("tags", "map(string)", "{}"),
+        ("job", "object({ libs = list(string) })", "{ libs = [] }"),
+        ("loose", "any", "[]"),
+    ];
+    let cases = [
+        ("var.empty == []", json!(false)),
+        ("var.one != [\"a\"]", json!(true)),
+        ("var.tags == {}", json!(false)),
+        ("var.job == { libs = [] }", json!(false)),
+        ("var.job.libs == []", json!(false)),
+        ("var.loose == []", json!(true)),
+        ("var.one == var.one", json!(true)),
+        ("[for x in var.empty : x] == []", json!(true)),
+        ("toset([\"a\"]) == toset([\"a\"])", json!(true)),
+        ("(true ? [] : [\"a\"]) == []", json!("?")),
+        ("concat(var.one) == [\"a\"]", json!("?")),
+        ("var.empty == tolist([])", json!("?")),
+    ];
+    for (expression, expected) in cases {
+        assert_eq!(plain(&value_of(&variables.map(variable).concat(), expression)), expected, "{expression}");
+    }
+}
+
+#[test]
+fn a_tofu_file_is_read_in_the_place_of_its_namesake() {
+    let project = Project::new(&[
+        ("a.tf", &cluster("shadowed", "")),
+        ("a.tofu", &cluster("a", "num_workers = 1")),
+        ("b.tf", &cluster("b", "")),
+        ("c.tofu.json", r#"{"resource": {"databricks_cluster": {"c": {"spark_version": "17.3.x-scala2.13"}}}}"#),
+        ("_override.tofu", "resource \"databricks_cluster\" \"a\" { num_workers = 2 }"),
+    ]);
+    assert_eq!(keys(&project, &[]), [". a", ". b", ". c"]);
+    assert_eq!(first_spec(&project)["num_workers"], 2);
 }

@@ -25,6 +25,30 @@ pub(super) fn fill(resource: &mut Resource) {
     }
 }
 
+/// Where `git_source` names no provider, the host of its URL does.
+pub(super) fn infer_git_provider(job: &mut Node) {
+    let Some(source) = job.get_mut("git_source") else { return };
+    let Some(url) = source.get("git_url").cloned() else { return };
+    if let Some(provider) = url.as_str().and_then(git_provider) {
+        source.set_default("git_provider", provider, url.span());
+    } else if url.is_unknown() {
+        source.set_default("git_provider", url.value.clone(), url.span());
+    }
+}
+
+fn git_provider(url: &str) -> Option<&'static str> {
+    let authority = url.split_once("://")?.1.split('/').next()?;
+    let host = authority.rsplit('@').next()?.to_ascii_lowercase();
+    Some(match host.as_str() {
+        "github.com" => "gitHub",
+        "gitlab.com" => "gitLab",
+        "bitbucket.org" => "bitbucketCloud",
+        "dev.azure.com" => "azureDevOpsServices",
+        _ if host.starts_with("git-codecommit.") && host.ends_with(".amazonaws.com") => "awsCodeCommit",
+        _ => return None,
+    })
+}
+
 fn fill_cluster(cluster: &mut Node, header: Span) {
     if cluster.field("autoscale").is_absent() {
         cluster.set_default("num_workers", 0, header);

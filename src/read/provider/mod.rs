@@ -77,8 +77,10 @@ pub fn apply(resource: &mut Resource, arguments: Arguments, sources: &Sources, f
     resource.facts.tool_supplies_size = true;
     resource.facts.always_running = resource.spec.field("always_running").flag().known() == Some(true);
     omit::provider_switches(resource);
+    omit::overruled_zeros(&mut resource.spec, "");
     defaults::fill(resource);
     omit::zero_values(resource, arguments);
+    defaults::infer_git_provider(&mut resource.spec);
     found.extend(omit::ignored_task_settings(resource));
     omit::lost_cluster_settings(resource);
     findings.extend(found.into_iter().map(|finding| finding.about(resource)));

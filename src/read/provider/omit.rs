@@ -1,7 +1,7 @@
 //! What the provider accepts and does not send.
 
 use super::{Arguments, Nesting, each_job_cluster, is_set};
-use crate::model::{Dropped, Finding, Kind, Node, Provenance, Resource, Value, rule};
+use crate::model::{Dropped, Finding, Kind, Map, Node, Provenance, Resource, Value, rule};
 use crate::read::request::{TASK_FIELDS, apply_pool_fixups};
 use crate::schema::{self, Shape};
 
@@ -29,6 +29,25 @@ pub(super) fn provider_switches(resource: &mut Resource) {
     };
     for name in OF_ALL.iter().chain(own).chain([&resource.kind.id_field()]) {
         resource.spec.remove(name);
+    }
+}
+
+/// Removes a zero that is not sent, where the server then chooses something else. `name` is the key of `block`.
+pub(super) fn overruled_zeros(block: &mut Node, name: &str) {
+    let field = match name {
+        "" => "max_concurrent_runs",
+        "gcp_attributes" => "first_on_demand",
+        "aws_attributes" => "spot_bid_price_percent",
+        "for_each_task" => "concurrency",
+        "tasks" | "task" | "job_clusters" | "clusters" | "new_cluster" => "",
+        _ => return,
+    };
+    if block.get(field).and_then(Node::as_integer) == Some(0) {
+        block.remove(field);
+    }
+    block.items_mut().into_iter().flatten().for_each(|item| overruled_zeros(item, name));
+    for (key, entry) in block.as_map_mut().into_iter().flat_map(Map::entries_mut) {
+        overruled_zeros(&mut entry.node, key);
     }
 }
 
@@ -65,7 +84,7 @@ fn is_unset(key: &str, node: &Node, arguments: Arguments) -> bool {
         "autotermination_minutes",
         "num_workers",
         "min_workers",
-        "max_concurrent_runs",
+        "value",
         "enabled",
         "jobs",
         "notebooks",
@@ -77,8 +96,8 @@ fn is_unset(key: &str, node: &Node, arguments: Arguments) -> bool {
     ];
     let zero_is_unset = arguments == Arguments::Recorded && !MEANINGFUL_ZEROS.contains(&key);
     match &node.value {
-        // A job parameter must have a default, and it may be empty.
-        Value::Text(text) => text.is_empty() && key != "default",
+        // A job parameter's default and a condition's operands are required, so they are sent even when empty.
+        Value::Text(text) => text.is_empty() && !matches!(key, "default" | "left" | "right"),
         Value::List(items) => items.is_empty(),
         // An empty task block still says what type the task is.
         Value::Map(map) => map.is_empty() && !map.open && !key.ends_with("_task") && key != "new_cluster",

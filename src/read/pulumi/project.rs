@@ -79,7 +79,10 @@ impl Project {
                 if stack.is_complete {
                     stack.set_project_defaults(context, &self.root);
                 }
-                root.get("config").into_iter().flat_map(Node::fields).for_each(|(key, node)| stack.set(key, node));
+                root.get("config")
+                    .into_iter()
+                    .flat_map(Node::fields)
+                    .for_each(|(key, node)| stack.set(context, key, node));
             }
             self.stacks.push(stack);
         }
@@ -102,8 +105,16 @@ impl Stack {
     pub fn config(&self, namespace: Option<&str>, key: &str, used_at: Span) -> Option<Node> {
         let full_key = namespace.map_or_else(|| self.qualify(key), |namespace| format!("{namespace}:{key}"));
         match self.config.get(&full_key) {
-            Some(node) if node.is_unknown() => Some(node.clone().placed_at(used_at, Provenance::Computed)),
-            Some(node) => Some(node.clone().through(used_at)),
+            Some(node) => {
+                // A secret stands where it is used, so that nothing quotes the place where it is written.
+                let mut node = node.clone().through(used_at);
+                node.visit_mut(&mut |inner| {
+                    if inner.is_unknown() {
+                        *inner = inner.clone().placed_at(used_at, Provenance::Computed);
+                    }
+                });
+                Some(node)
+            }
             None if self.is_complete => None,
             None => {
                 let hint = Some("set it in a stack file, or check the output of `pulumi preview --json`".to_owned());
@@ -121,17 +132,18 @@ impl Stack {
             let Some(value) = value.or(declared.as_map().is_none().then_some(declared)) else { continue };
             if declared.field("secret").flag().known() == Some(true) {
                 context.sources.mark_secret(value.span());
-                self.set(key, &Node::unknown(format!("the secret {key}"), value.span()));
+                self.set(context, key, &Node::unknown(format!("the secret {key}"), value.span()));
             } else {
-                self.set(key, value);
+                self.set(context, key, value);
             }
         }
     }
 
-    fn set(&mut self, key: &str, value: &Node) {
+    fn set(&mut self, context: &Context<'_>, key: &str, value: &Node) {
         let mut value = value.clone();
         value.visit_mut(&mut |node| {
-            if node.has("secure") {
+            if let Some(ciphertext) = node.get("secure") {
+                context.sources.mark_secret(ciphertext.span());
                 *node = Node::unknown(format!("the secret {key}"), node.span());
             }
         });

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::eval::Outcome;
-use crate::model::{Kind, Node, Resource, Unknown, Value};
+use crate::model::{Kind, Node, Orchestration, Recurrence, Resource, Submitted, Unknown, Value};
 use crate::read::{Context, Reading};
 use crate::source::{FileId, Span};
 
@@ -29,12 +29,13 @@ pub fn readings(context: &Context<'_>, programs: Vec<Program>) -> Vec<Reading> {
     let mut said = FxHashSet::default();
     let mut readings = Vec::new();
     for Program { mut reading, outcomes } in programs {
-        let mut resources = Vec::new();
+        let (mut resources, mut restated) = (Vec::new(), Vec::new());
         for outcome in outcomes.into_iter().filter(|outcome| outcome.root.is_none_or(|root| !called.contains(&root))) {
             resources.extend(outcome.resources);
+            restated.extend(outcome.restated);
             reading.findings.extend(outcome.findings);
         }
-        reading.resources = merged(resources);
+        reading.resources = merged(resources, restated);
         blur_ambiguous_references(&mut reading.resources);
         // A module that several programs import declares the same things in each.
         reading.resources.retain(|resource| {
@@ -76,19 +77,41 @@ fn identity(resource: &Resource) -> Identity {
     Identity { span: resource.span, key: resource.key.clone(), target: resource.target.clone(), workflow }
 }
 
-fn merged(resources: Vec<Resource>) -> Vec<Resource> {
+fn merged(resources: Vec<Resource>, restated: Vec<Resource>) -> Vec<Resource> {
     let mut distinct: IndexMap<Identity, Resource> = IndexMap::new();
-    for resource in resources {
+    let further = resources.into_iter().map(|resource| (resource, true));
+    for (resource, is_another) in further.chain(restated.into_iter().map(|resource| (resource, false))) {
         match distinct.get_mut(&identity(&resource)) {
-            Some(first) => {
-                keep_what_is_shared(&mut first.spec, &resource.spec);
-                // One resource now stands for several tasks of a DAG.
-                first.facts.orchestration.iter_mut().for_each(|orchestration| orchestration.fans_out = true);
-            }
+            Some(first) => absorb(first, resource, is_another),
             None => drop(distinct.insert(identity(&resource), resource)),
         }
     }
     distinct.into_values().collect()
+}
+
+/// `is_another` says that `first` now stands for several resources, and not for two accounts of one.
+fn absorb(first: &mut Resource, other: Resource, is_another: bool) {
+    keep_what_is_shared(&mut first.spec, &other.spec);
+    let (ours, theirs) = (&mut first.facts, other.facts);
+    ours.partial |= theirs.partial;
+    ours.id = ours.id.take().or(theirs.id);
+    match ours.orchestration.as_mut().zip(theirs.orchestration) {
+        Some((ours, theirs)) => absorb_place(ours, theirs, is_another),
+        None => ours.uncounted |= theirs.uncounted || is_another,
+    }
+}
+
+fn absorb_place(ours: &mut Orchestration, theirs: Orchestration, is_another: bool) {
+    ours.fans_out |= theirs.fans_out || is_another;
+    if ours.recurrence != theirs.recurrence || ours.concurrent_runs != theirs.concurrent_runs {
+        ours.recurrence = Recurrence::Unknown("the DAG's schedule is decided when it is loaded".to_owned());
+    }
+    if ours.submitted != theirs.submitted {
+        ours.submitted = Submitted::Sometimes("whether it runs is decided when its DAG is loaded");
+    }
+    ours.upstream.extend(theirs.upstream);
+    ours.upstream.sort();
+    ours.upstream.dedup();
 }
 
 /// Whether two specs say the same, however each came by its unknowns.
@@ -106,7 +129,7 @@ fn is_alike(ours: &Node, theirs: &Node) -> bool {
     }
 }
 
-fn keep_what_is_shared(ours: &mut Node, theirs: &Node) {
+pub fn keep_what_is_shared(ours: &mut Node, theirs: &Node) {
     if ours == theirs || ours.as_unknown().is_some() {
         return;
     }
@@ -135,7 +158,7 @@ fn keep_what_is_shared(ours: &mut Node, theirs: &Node) {
 
 fn varying(node: &Node) -> Node {
     let source = "a value that differs from one call to the next".to_owned();
-    let hint = Some("give each its own name, written in the code".to_owned());
+    let hint = Some("if the calls declare different things, give each its own name, written in the code".to_owned());
     Node::unknown("", node.origin.use_site()).replaced(Unknown { source, hint, lookup: None })
 }
 

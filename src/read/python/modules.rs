@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use elsa::sync::FrozenMap;
+use jiff::civil::Date;
 use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{Expr, InterpolatedStringElement, ModModule, Pattern, PySourceType, Stmt};
 use ruff_python_parser::parse_unchecked_source;
@@ -31,6 +32,7 @@ pub struct Modules<'c> {
     children: FrozenMap<OsString, Box<Option<PathBuf>>>,
     /// By importer, level and dotted name.
     imports: FrozenMap<(OsString, u32, String), Vec<PathBuf>>,
+    names: FrozenMap<String, String>,
 }
 
 pub struct Parsed {
@@ -49,7 +51,17 @@ impl<'c> Modules<'c> {
             parsed: FrozenMap::new(),
             children: FrozenMap::new(),
             imports: FrozenMap::new(),
+            names: FrozenMap::new(),
         }
+    }
+
+    /// A name that a program computes, kept as long as those that are written in it.
+    pub fn keep_name(&self, name: &str) -> &str {
+        self.names.get(name).unwrap_or_else(|| self.names.insert(name.to_owned(), name.to_owned()))
+    }
+
+    pub fn today(&self) -> Date {
+        self.context.settings.as_of
     }
 
     pub fn parse(&self, path: &Path) -> Result<&Parsed, &Finding> {

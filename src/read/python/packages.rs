@@ -98,3 +98,26 @@ pub fn exports(module: &str, name: &str) -> bool {
         _ => false,
     }
 }
+
+/// Whether `from module import *` may replace a program's own values, as a file of local settings does.
+pub fn may_hold_settings(module: &str) -> bool {
+    const WELL_KNOWN: &[&str] = &[
+        "airflow",
+        "collections",
+        "databricks",
+        "delta",
+        "dlt",
+        "functools",
+        "itertools",
+        "math",
+        "numpy",
+        "os",
+        "pandas",
+        "pathlib",
+        "pendulum",
+        "pyspark",
+        "time",
+        "typing",
+    ];
+    !is_library(module) && !WELL_KNOWN.iter().any(|package| is_within(module, package))
+}

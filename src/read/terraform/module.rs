@@ -30,7 +30,8 @@ pub struct Module {
 impl Module {
     pub fn load(context: &Context<'_>, folder: &Path, files: &[PathBuf]) -> Self {
         let mut module = Self { folder: folder.to_owned(), ..Self::default() };
-        let (overrides, ordinary): (Vec<&PathBuf>, Vec<&PathBuf>) = files.iter().partition(|path| is_override(path));
+        let read = files.iter().filter(|path| !is_shadowed(path, files));
+        let (overrides, ordinary): (Vec<&PathBuf>, Vec<&PathBuf>) = read.partition(|path| is_override(path));
         for path in ordinary {
             let body = module.parse(context, path);
             body.blocks.into_iter().for_each(|block| module.add(block));
@@ -109,7 +110,15 @@ pub fn local_source(folder: &Path, source: &str) -> Option<PathBuf> {
 /// Terraform passes over hidden files.
 pub fn is_module_file(path: &Path) -> bool {
     let name = paths::file_name(path);
-    (name.ends_with(".tf") || name.ends_with(".tf.json")) && !name.starts_with('.')
+    [".tf", ".tf.json", ".tofu", ".tofu.json"].iter().any(|ending| name.ends_with(ending)) && !name.starts_with('.')
+}
+
+/// OpenTofu reads `main.tofu` in the place of `main.tf`.
+fn is_shadowed(path: &Path, files: &[PathBuf]) -> bool {
+    let name = paths::file_name(path);
+    [(".tf", ".tofu"), (".tf.json", ".tofu.json")].iter().any(|(ending, preferred)| {
+        name.strip_suffix(ending).is_some_and(|stem| files.contains(&path.with_file_name(format!("{stem}{preferred}"))))
+    })
 }
 
 pub fn is_variable_file(path: &Path) -> bool {
@@ -118,7 +127,7 @@ pub fn is_variable_file(path: &Path) -> bool {
 }
 
 fn is_override(path: &Path) -> bool {
-    let stem = paths::file_name(path).trim_end_matches(".json").trim_end_matches(".tf");
+    let stem = paths::file_name(path).trim_end_matches(".json").trim_end_matches(".tf").trim_end_matches(".tofu");
     stem == "override" || stem.ends_with("_override")
 }
 

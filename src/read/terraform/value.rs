@@ -27,6 +27,17 @@ pub struct Val {
     pub trail: Vec<Span>,
     /// Where its key is written, if it is in an object.
     pub key_span: Option<Span>,
+    pub typing: Typing,
+}
+
+/// What is known of a list's or an object's type. Values of different types are never equal.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Typing {
+    /// A tuple or an object: each member has a type of its own.
+    PerMember,
+    /// A list or a map: all members have one type.
+    Uniform,
+    Untracked,
 }
 
 pub type Fields = BTreeMap<Arc<str>, Val>;
@@ -60,7 +71,7 @@ pub struct Collection<T> {
 
 impl Val {
     pub fn new(data: impl Into<Data>, span: Span, provenance: Provenance) -> Self {
-        Self { data: data.into(), span, provenance, trail: Vec::new(), key_span: None }
+        Self { data: data.into(), span, provenance, trail: Vec::new(), key_span: None, typing: Typing::Untracked }
     }
 
     pub fn computed(data: impl Into<Data>, span: Span) -> Self {
@@ -70,6 +81,10 @@ impl Val {
     /// Another value from the same place.
     pub fn replaced(&self, data: impl Into<Data>) -> Self {
         Self { data: data.into(), ..self.clone() }
+    }
+
+    pub fn typed(self, typing: Typing) -> Self {
+        Self { typing, ..self }
     }
 
     /// A parsed document, with its places.
@@ -113,7 +128,8 @@ impl Val {
 
     /// A member of this collection, as reached through it.
     pub fn member(&self, member: &Val) -> Val {
-        self.trail.iter().fold(member.clone(), |member, span| member.through(*span))
+        let typing = if self.typing == Typing::Untracked { Typing::Untracked } else { member.typing };
+        self.trail.iter().fold(member.clone().typed(typing), |member, span| member.through(*span))
     }
 
     pub fn is_null(&self) -> bool {
@@ -234,13 +250,32 @@ impl Val {
             (Data::Number(ours), Data::Number(theirs)) => Ok(ours == theirs),
             (Data::Text(_) | Data::Json(_), Data::Text(_) | Data::Json(_)) => Ok(self.text()? == other.text()?),
             (Data::List(ours), Data::List(theirs)) | (Data::Set(ours), Data::Set(theirs)) => {
-                Ok(ours.members.len() == theirs.members.len() && all_equal(ours.members.iter().zip(&theirs.members))?)
+                let pairs = ours.members.iter().zip(&theirs.members);
+                Ok(ours.members.len() == theirs.members.len() && all_equal(pairs)? && self.has_type_of(other)?)
             }
             (Data::Object(ours), Data::Object(theirs)) => {
                 let (ours, theirs) = (&ours.members, &theirs.members);
-                Ok(ours.keys().eq(theirs.keys()) && all_equal(ours.values().zip(theirs.values()))?)
+                Ok(ours.keys().eq(theirs.keys())
+                    && all_equal(ours.values().zip(theirs.values()))?
+                    && self.has_type_of(other)?)
             }
             _ => Ok(false),
+        }
+    }
+
+    /// Of two collections whose members are equal. A null, or no member at all, does not show the members' type.
+    fn has_type_of(&self, other: &Val) -> Outcome<bool> {
+        let members = self.pairs()?;
+        let has_null = members.iter().any(|(_, member)| member.is_null());
+        let typings = match self.data {
+            Data::Set(_) => (Typing::Uniform, Typing::Uniform),
+            _ => (self.typing, other.typing),
+        };
+        match typings {
+            (Typing::PerMember, Typing::Uniform) | (Typing::Uniform, Typing::PerMember) => Ok(false),
+            (Typing::PerMember, Typing::PerMember) if !has_null => Ok(true),
+            (Typing::Uniform, Typing::Uniform) if !has_null && !members.is_empty() => Ok(true),
+            _ => Err(Fault::unsupported()),
         }
     }
 

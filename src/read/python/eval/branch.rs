@@ -3,11 +3,15 @@
 use std::mem;
 use std::rc::Rc;
 
-use super::heap::{Heap, Object, Scope};
+use super::heap::{Heap, Id, Object, Scope};
 use super::{Data, Dict, Flow, List, MOST_NESTING, Machine, Value};
 use crate::source::Span;
 
 const CONDITIONAL: &str = "it depends on a condition that is decided when the code runs";
+
+/// A point in a program, which some paths pass and others do not.
+#[derive(Clone, Copy)]
+pub struct Mark(Id);
 
 /// Two heaps that are being joined.
 struct Meeting<'h, 'a> {
@@ -115,6 +119,20 @@ impl<'a> Machine<'a> {
         Flow::Next
     }
 
+    pub fn mark(&mut self) -> Mark {
+        Mark(self.allocate(Object::List(List::default())))
+    }
+
+    /// Whether a run can get here by way of the mark. It cannot from the other side of a condition.
+    pub fn may_have_passed(&self, mark: Mark) -> bool {
+        self.heap.get(mark.0).is_some()
+    }
+
+    /// Counts the current path among those that have passed a mark.
+    pub fn pass(&mut self, mark: Mark) {
+        self.heap.put(mark.0, Object::List(List::default()));
+    }
+
     pub(super) fn snapshot(&mut self) -> Heap<'a> {
         self.charge(self.heap.pages() / 8);
         self.heap.clone()
@@ -212,7 +230,8 @@ impl<'a> Machine<'a> {
             (Data::Bool(a), Data::Bool(b)) => a == b,
             (Data::Int(a), Data::Int(b)) | (Data::Seconds(a), Data::Seconds(b)) => a == b,
             (Data::Float(a), Data::Float(b)) => a == b,
-            (Data::Text(a), Data::Text(b)) | (Data::InZone(a), Data::InZone(b)) => a == b,
+            (Data::Text(a), Data::Text(b)) => a == b,
+            (Data::InZone(a, our_day), Data::InZone(b, their_day)) => a == b && our_day == their_day,
             (Data::List(a), Data::List(b))
             | (Data::Dict(a), Data::Dict(b))
             | (Data::Instance(_, a), Data::Instance(_, b))

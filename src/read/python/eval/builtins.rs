@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use jiff::civil::Date;
 use rust_decimal::Decimal;
 use rust_decimal::prelude::ToPrimitive;
 
@@ -35,8 +36,8 @@ impl<'a> Machine<'a> {
                 return made.or_else(|| call.argument(0, "default").cloned());
             }
             "builtins.getattr" => return Some(self.attribute(call.at(0)?, call.at(1)?.as_str()?, span)),
-            "builtins.setattr" => {
-                self.set_item(call.at(0)?, call.at(1)?.clone(), call.at(2)?.clone());
+            "builtins.setattr" | "builtins.object.__setattr__" => {
+                self.set_named(call.at(0)?, call.at(1)?, call.at(2)?.clone());
                 return None;
             }
             "functools.partial" => {
@@ -59,11 +60,13 @@ impl<'a> Machine<'a> {
             | "pendulum.tz.timezone"
             | "zoneinfo.ZoneInfo"
             | "pytz.timezone"
-            | "dateutil.tz.gettz" => Data::InZone(call.at(0)?.as_str()?.into()),
+            | "dateutil.tz.gettz" => Data::InZone(call.at(0)?.as_str()?.into(), None),
             "datetime.datetime" | "pendulum.datetime" | "pendulum.parse" | "pendulum.today" | "pendulum.now" => {
                 let first = call.at(0).filter(|_| matches!(path, "pendulum.today" | "pendulum.now"));
-                match &call.named.get("tz").or(call.named.get("tzinfo")).or(first)?.data {
-                    Data::Text(zone) | Data::InZone(zone) => Data::InZone(zone.clone()),
+                let day = day(call);
+                match call.named.get("tz").or(call.named.get("tzinfo")).or(first).map(|zone| &zone.data) {
+                    Some(Data::Text(zone) | Data::InZone(zone, _)) => Data::InZone(zone.clone(), day),
+                    None if day.is_some() => Data::InZone("UTC".into(), day),
                     _ => return None,
                 }
             }
@@ -225,6 +228,15 @@ impl<'a> Machine<'a> {
         let document = crate::syntax::parse_embedded_json(&self.export(string), &file).ok()?;
         Some(self.import_node(&document.root))
     }
+}
+
+/// The day of a `datetime(…)`, or of the text that is parsed into one.
+fn day(call: &Call<'_>) -> Option<Date> {
+    if let Some(text) = call.at(0).and_then(Value::as_str) {
+        return text.get(..10)?.parse().ok();
+    }
+    let part = |position, name| call.argument(position, name)?.as_int();
+    Date::new(part(0, "year")?.to_i16()?, part(1, "month")?.to_i8()?, part(2, "day")?.to_i8()?).ok()
 }
 
 fn seconds(call: &Call<'_>) -> Option<i64> {

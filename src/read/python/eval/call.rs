@@ -1,5 +1,6 @@
 //! Defining and calling functions.
 
+use std::cell::Cell;
 use std::mem;
 use std::rc::Rc;
 
@@ -43,11 +44,20 @@ impl<'a> Machine<'a> {
         written.iter().map(|decorator| self.evaluate(&decorator.expression)).collect()
     }
 
-    /// A decorator that we cannot see into is taken to leave the function or class as it is.
+    /// A decorator that we cannot see into is taken to leave the function or class as it is, and may give
+    /// a function the arguments that a call omits.
     pub(super) fn decorated(&mut self, plain: Value<'a>, decorators: &[Value<'a>]) -> Value<'a> {
         decorators.iter().rev().fold(plain, |value, decorator| {
             let made = self.call(decorator, Call::of(value.span(), vec![value.clone()]));
-            if made.is_unknown() { value } else { made }
+            if !made.is_unknown() {
+                return made;
+            }
+            if let Data::Function(function, _) = &value.data
+                && !passes_arguments_on(decorator.path())
+            {
+                function.is_wrapped.set(true);
+            }
+            value
         })
     }
 
@@ -84,7 +94,8 @@ impl<'a> Machine<'a> {
         // A method does not see the names in its class's body.
         let class = Some(self.frame.scope).filter(|_| self.frame.is_class_body);
         let scope = class.and_then(|class| self.heap.scope(class)?.parent).unwrap_or(self.frame.scope);
-        Rc::new(Function { name, span, parameters, body, scope, class, defaults, module: self.frame.module, binding })
+        let (module, is_wrapped) = (self.frame.module, Cell::new(false));
+        Rc::new(Function { name, span, parameters, body, scope, class, defaults, module, binding, is_wrapped })
     }
 
     pub(super) fn call_expression(&mut self, expression: &'a ast::ExprCall, span: Span) -> Value<'a> {
@@ -98,6 +109,7 @@ impl<'a> Machine<'a> {
                 None => call.named.add(self.entries(&value)),
             }
         }
+        self.update_namespace(&expression.func, &call);
         self.call(&callee, call)
     }
 
@@ -168,6 +180,7 @@ impl<'a> Machine<'a> {
             return Value::unknown(span);
         }
         self.outcome.reached.insert(function.span);
+        call.named.open |= function.is_wrapped.get();
         call.positional.items.splice(0..0, receiver.cloned());
         let scope = self.new_scope(Some(function.scope));
         let method = receiver.map(|receiver| (function.clone(), receiver.clone()));
@@ -232,6 +245,14 @@ impl<'a> Machine<'a> {
             self.bind(&rest.name, dict);
         }
     }
+}
+
+/// Whether a decorator is known to call its function with just the arguments that it is given.
+fn passes_arguments_on(decorator: &str) -> bool {
+    const BUILT_IN: &[&str] = &["builtins.staticmethod", "builtins.classmethod", "builtins.property"];
+    const PACKAGES: &[&str] =
+        &["abc", "contextlib", "functools", "typing", "backoff", "retry", "retrying", "tenacity", "databricks"];
+    BUILT_IN.contains(&decorator) || PACKAGES.iter().any(|package| packages::is_within(decorator, package))
 }
 
 /// Whether a function that we cannot see into, called for its effect alone, may add to a dict that it is given.

@@ -10,6 +10,7 @@ use crate::read::python::packages;
 use crate::source::{FileId, Span, paths};
 
 const UNREADABLE: &str = "it comes from a module that does not parse";
+const STARRED: &str = "an `import *` from a module that is not in the project may replace it";
 
 pub(super) struct Module<'a> {
     /// Its file, or its folder if it is a package with no `__init__.py`.
@@ -70,6 +71,9 @@ impl<'a> Machine<'a> {
             Data::Module(source) => self.modules[source].stars.clone(),
             _ => vec![module.path().to_owned()],
         };
+        if stars.iter().any(|star| packages::may_hold_settings(star)) {
+            self.forget_values(self.frame.scope, module.span(), STARRED);
+        }
         let known = &mut self.modules[self.frame.module].stars;
         known.retain(|star| !stars.contains(star));
         known.extend(stars);

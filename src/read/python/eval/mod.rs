@@ -13,6 +13,7 @@ mod expression;
 mod heap;
 mod import;
 mod operator;
+mod reflection;
 mod statement;
 mod strings;
 mod unreached;
@@ -24,6 +25,7 @@ use std::rc::Rc;
 use ruff_text_size::Ranged;
 use rustc_hash::FxHashSet;
 
+pub use branch::Mark;
 use heap::{Heap, Id, Object, Scope};
 use unreached::Defined;
 use value::Function;
@@ -64,6 +66,8 @@ pub struct Machine<'a> {
     forks: usize,
     /// How many loops of unknown length are running.
     repeating: usize,
+    /// Whether the functions that nothing called are being run.
+    pub is_unreached: bool,
     /// Where a bound was first passed.
     gave_up_at: Option<Span>,
 }
@@ -75,6 +79,8 @@ pub struct Outcome {
     pub root: Option<Span>,
     pub reached: FxHashSet<Span>,
     pub resources: Vec<Resource>,
+    /// Other accounts of resources that are already declared, each with the span and key of the first.
+    pub restated: Vec<Resource>,
     pub findings: Vec<Finding>,
 }
 
@@ -127,6 +133,7 @@ impl<'a> Machine<'a> {
             exported: 0,
             forks: 0,
             repeating: 0,
+            is_unreached: false,
             gave_up_at: None,
         }
     }
@@ -135,7 +142,7 @@ impl<'a> Machine<'a> {
     pub fn run(mut self, entry: &'a Parsed) -> Vec<Outcome> {
         self.run_module(entry, "__main__");
         let top_level = self.conclude();
-        self.steps = 0;
+        (self.steps, self.is_unreached) = (0, true);
         let mut outcomes = self.run_unreached(entry, &top_level.reached);
         outcomes.insert(0, top_level);
         outcomes
@@ -147,7 +154,8 @@ impl<'a> Machine<'a> {
         if let Some(span) = self.gave_up_at.take() {
             let message = "this code does too much to follow, so some of what it declares was not checked";
             self.outcome.findings.push(Finding::note(rule::NOT_ANALYSED, span, message));
-            self.outcome.resources.iter_mut().for_each(|resource| resource.facts.partial = true);
+            let Outcome { resources, restated, .. } = &mut self.outcome;
+            resources.iter_mut().chain(restated).for_each(|resource| resource.facts.partial = true);
         }
         mem::take(&mut self.outcome)
     }

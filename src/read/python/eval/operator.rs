@@ -84,7 +84,9 @@ impl<'a> Machine<'a> {
             (Operator::Add, Data::Seconds(a), Data::Seconds(b)) => {
                 a.checked_add(*b).map(|sum| Value::computed(Data::Seconds(sum), span))
             }
-            (Operator::Add | Operator::Sub, Data::InZone(_), Data::Seconds(_)) => Some(left.clone()),
+            (Operator::Add | Operator::Sub, Data::InZone(zone, _), Data::Seconds(_)) => {
+                Some(Value::computed(Data::InZone(zone.clone(), None), span))
+            }
             _ => None,
         };
         result.unwrap_or_else(|| Value::unknown_from(span, [left, right]))

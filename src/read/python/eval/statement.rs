@@ -263,6 +263,7 @@ impl<'a> Machine<'a> {
             }
             Expr::Subscript(subscript) => {
                 let (owner, key) = (self.evaluate(&subscript.value), self.evaluate(&subscript.slice));
+                self.set_in_namespace(&subscript.value, &key, &value);
                 self.set_item(&owner, key, value);
             }
             _ => {}

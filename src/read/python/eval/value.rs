@@ -1,9 +1,11 @@
 //! Python's values, as far as they can be known, each with the place it came from.
 
+use std::cell::Cell;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
+use jiff::civil::Date;
 use ruff_python_ast::{Expr, Parameters, Stmt};
 use rust_decimal::Decimal;
 use rustc_hash::FxBuildHasher;
@@ -32,8 +34,8 @@ pub enum Data<'a> {
     /// What `json.dumps` gave: the structure is kept, so that its parts keep their lines.
     Json(Rc<Value<'a>>),
     Seconds(i64),
-    /// A time zone, or some instant in it.
-    InZone(Arc<str>),
+    /// A time zone, or some instant in it, with its day where that is known.
+    InZone(Arc<str>, Option<Date>),
     Ref(Reference),
     Module(usize),
     Class(Rc<Class<'a>>),
@@ -69,6 +71,8 @@ pub struct Function<'a> {
     pub defaults: Id,
     pub module: usize,
     pub binding: Binding,
+    /// A decorator that we cannot see into may give it arguments.
+    pub is_wrapped: Cell<bool>,
 }
 
 #[derive(Clone, Copy)]

@@ -3,10 +3,13 @@
 mod airflow;
 pub mod bundles;
 mod classes;
+mod declared;
 mod pulumi;
 mod sdk;
 
 pub use airflow::{arguments_of, enter, exit, is_beyond_reading, order};
+
+use declared::{Declared, Intent};
 
 use super::eval::{Call, Data, Dict, Machine, Value};
 use crate::model::{Finding, Kind, Node, Reference, Resource, rule};
@@ -22,6 +25,7 @@ pub struct Libraries<'a> {
     airflow: airflow::State<'a>,
     bundle: bundles::State<'a>,
     created: Vec<Created<'a>>,
+    declared: Declared,
     /// The namespace of each `pulumi.Config`; `None` is the project's.
     configs: Vec<Option<Value<'a>>>,
 }
@@ -49,8 +53,8 @@ struct Created<'a> {
 
 impl<'a> Libraries<'a> {
     pub fn new(project: String, stack: &'a Stack) -> Self {
-        let (airflow, bundle) = Default::default();
-        Self { project, stack, airflow, bundle, created: Vec::new(), configs: Vec::new() }
+        let (airflow, bundle, declared) = Default::default();
+        Self { project, stack, airflow, bundle, created: Vec::new(), declared, configs: Vec::new() }
     }
 
     fn create(&mut self, kind: Kind, key: String, inputs: Option<Dict<'a>>, span: Span) -> Value<'a> {
@@ -152,15 +156,16 @@ fn resource(machine: &Machine<'_>, kind: Kind, key: String, span: Span, spec: No
     Resource::new(kind, key, machine.libraries.project.clone(), span, spec)
 }
 
-fn declare(machine: &mut Machine<'_>, mut resource: Resource) {
+/// Brings a request that goes to the API as it is into the model's shape.
+fn finish(machine: &mut Machine<'_>, resource: &mut Resource) {
     if let Some(fields) = resource.spec.as_map_mut() {
         fields.retain(|_, entry| !entry.node.is_null());
     }
-    request::finish(&mut resource, machine.files.sources, &mut machine.outcome.findings);
-    record(machine, resource);
+    request::finish(resource, machine.files.sources, &mut machine.outcome.findings);
 }
 
-fn record(machine: &mut Machine<'_>, mut resource: Resource) {
+/// `first` is the place of the call that has already declared this resource, if one has.
+fn record(machine: &mut Machine<'_>, mut resource: Resource, first: Option<Span>) {
     machine.charge(50);
     if let Some(unknown) = resource.spec.as_unknown() {
         let message =
@@ -169,7 +174,10 @@ fn record(machine: &mut Machine<'_>, mut resource: Resource) {
         machine.outcome.findings.push(note.about(&resource));
         resource.facts.partial = true;
     }
-    machine.outcome.resources.push(resource);
+    match first {
+        Some(span) => machine.outcome.restated.push(Resource { span, ..resource }),
+        None => machine.outcome.resources.push(resource),
+    }
 }
 
 /// The last part of a dotted path, and what comes before it.

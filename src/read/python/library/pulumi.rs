@@ -1,6 +1,6 @@
 //! Pulumi programs: resources, their `Args` classes, and the configuration of the stack being read.
 
-use super::{Handle, classes, split_last};
+use super::{Handle, Intent, classes, declared, split_last};
 use crate::model::{Kind, parse_number};
 use crate::read::pulumi::{Declaration, kind_of_class};
 use crate::read::python::eval::{Call, Data, Machine, Value};
@@ -58,7 +58,7 @@ fn declare<'a>(machine: &mut Machine<'a>, kind: Kind, call: &Call<'a>) -> Value<
     let declaration = Declaration { kind, name: name.clone(), inputs: spec, span: call.span };
     let (libraries, findings) = (&machine.libraries, &mut machine.outcome.findings);
     let resource = declaration.into_resource(&libraries.project, libraries.stack, machine.files.sources, findings);
-    super::record(machine, resource);
+    declared::declare(machine, resource, Intent::Create);
     machine.libraries.create(kind, name, Some(inputs), call.span)
 }
 

@@ -1,7 +1,8 @@
 //! Calls on a client: databricks-sdk, the older databricks-api and databricks-cli, and Airflow's hook.
 
-use super::split_last;
+use super::{Intent, declared, split_last};
 use crate::model::Kind::{self, Cluster, Job, Pipeline, Policy, Pool, Warehouse};
+use crate::model::Value as Content;
 use crate::read::python::eval::{Call, Dict, Machine, Value};
 use crate::read::python::packages;
 use crate::schema;
@@ -84,12 +85,21 @@ pub fn call<'a>(machine: &mut Machine<'a>, path: &str, call: &Call<'a>) -> Optio
         Arguments(positional) => machine.export_arguments(fields(call, positional), call.span),
     };
     // An edit names the resource by its id, which is no part of its spec.
-    let id = spec.remove(kind.id_field()).and_then(|id| id.to_text());
-    let key = kind.name_in(&spec).map_or_else(|| super::stem(machine, call.span), str::to_owned);
+    let is_edit = method.starts_with("edit") || method.starts_with("reset");
+    let id_argument = || call.argument(0, kind.id_field()).filter(|_| method.starts_with("reset"));
+    let id = spec.remove(kind.id_field()).or_else(|| id_argument().map(|id| machine.export(id)));
+    let (key, intent) = match id.as_ref().map(|id| &id.value) {
+        Some(Content::Ref(own)) if is_edit && own.kind == *kind => (own.key.clone(), Intent::EditOwn),
+        _ => {
+            let key = kind.name_in(&spec).map_or_else(|| super::stem(machine, call.span), str::to_owned);
+            (key, if is_edit { Intent::Edit } else { Intent::Create })
+        }
+    };
     let mut resource = super::resource(machine, *kind, key.clone(), call.span, spec);
-    resource.facts.id = id;
+    resource.facts.id = id.and_then(|id| id.to_text());
     resource.facts.one_time = method.starts_with("submit");
-    super::declare(machine, resource);
+    super::finish(machine, &mut resource);
+    declared::declare(machine, resource, intent);
     Some(machine.libraries.create(*kind, key, None, call.span))
 }
 

@@ -4,7 +4,7 @@ use super::{Evaluator, Scope};
 use crate::read::terraform::functions::unify;
 use crate::read::terraform::gap::{Fault, Outcome};
 use crate::read::terraform::syntax::{Expr, Form};
-use crate::read::terraform::value::{Data, Fields, Val};
+use crate::read::terraform::value::{Data, Fields, Typing, Val};
 
 impl Evaluator<'_> {
     /// A value keeps its place. What is unknown stays so, and leaves the rest of its collection known.
@@ -39,13 +39,14 @@ impl Evaluator<'_> {
             }
             _ => return Ok(val.clone()),
         };
+        let typing = if matches!(name, "tuple" | "object") { Typing::PerMember } else { Typing::Uniform };
         // Its members have taken over its trail.
-        Ok(Val { trail: Vec::new(), ..val.replaced(data) })
+        Ok(Val { trail: Vec::new(), typing, ..val.replaced(data) })
     }
 
     fn convert_all(&mut self, items: Vec<Val>, declared: &Expr) -> Outcome<Vec<Val>> {
         if declared.word() == Some("any") {
-            return Ok(unify(items));
+            return Ok(unify(items).into_iter().map(|item| item.typed(Typing::Untracked)).collect());
         }
         items.iter().map(|item| self.convert(item, declared)).collect()
     }

@@ -8,13 +8,13 @@ use crate::model::Provenance;
 use crate::read::terraform::functions;
 use crate::read::terraform::gap::{Fault, Outcome};
 use crate::read::terraform::syntax::{BinaryOperator, Expr, For, Form, Loop, Part, UnaryOperator};
-use crate::read::terraform::value::{Data, Fields, LONGEST_TEXT, Val};
+use crate::read::terraform::value::{Data, Fields, LONGEST_TEXT, Typing, Val};
 use crate::source::Span;
 
 impl Evaluator<'_> {
     pub(super) fn eval_form(&mut self, expr: &Expr, scope: &Scope) -> Outcome<Val> {
         let span = expr.span;
-        let written = |data: Data| Ok(Val::new(data, span, Provenance::Written));
+        let written = |data: Data| Ok(Val::new(data, span, Provenance::Written).typed(Typing::PerMember));
         let computed = |data: Data| Val::computed(data, span);
         // A literal is read even when the budget is spent.
         if !matches!(expr.form, Form::Null | Form::Bool(_) | Form::Number(_) | Form::Text(_)) {
@@ -36,7 +36,9 @@ impl Evaluator<'_> {
             Form::Unary(UnaryOperator::Not, operand) => Ok(computed((!self.eval(operand, scope)?.flag()?).into())),
             Form::Binary(operator, operands) => self.binary(*operator, operands, scope).map(computed),
             Form::Conditional(parts) => self.conditional(parts, scope),
-            Form::For(comprehension) => self.comprehension(comprehension, scope, span).map(computed),
+            Form::For(comprehension) => {
+                Ok(computed(self.comprehension(comprehension, scope, span)?).typed(Typing::PerMember))
+            }
         }
     }
 
@@ -93,7 +95,7 @@ impl Evaluator<'_> {
         if is_convertible && self.eval(other, scope).is_ok_and(|other| matches!(other.data, Data::Text(_))) {
             return Ok(val.replaced(Data::Text(val.text()?)));
         }
-        Ok(val)
+        Ok(val.typed(Typing::Untracked))
     }
 
     /// The scope of each turn of a loop.

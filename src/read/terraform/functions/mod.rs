@@ -14,7 +14,7 @@ pub use collection::unify;
 use super::eval::{Evaluator, Scope};
 use super::gap::{Fault, Gap, Outcome};
 use super::syntax::Call;
-use super::value::{Data, HEAVIEST, Val};
+use super::value::{Data, HEAVIEST, Typing, Val};
 use crate::source::Span;
 
 /// Gives `None` for a name that is not of its family.
@@ -57,7 +57,7 @@ pub fn call(evaluator: &mut Evaluator<'_>, call: &Call, scope: &Scope, span: Spa
         },
     };
     evaluator.spend(if CHEAP.contains(&name) { 1 } else { val.weight() / 2 }, span)?;
-    Ok(val)
+    Ok(val.typed(Typing::Untracked))
 }
 
 fn can(evaluator: &mut Evaluator<'_>, call: &Call, scope: &Scope) -> Outcome<bool> {

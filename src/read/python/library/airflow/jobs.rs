@@ -4,9 +4,10 @@ use std::mem;
 
 use rustc_hash::FxHashSet;
 
+use super::fate::{self, Fate};
 use super::request::Builder;
 use super::{Role, schedule};
-use crate::model::{Kind, Orchestration, Recurrence, Resource};
+use crate::model::{Kind, Orchestration, Recurrence, Resource, Submitted};
 use crate::read::python::eval::{Machine, Value};
 use crate::read::python::library::{self, Handle};
 use crate::source::Span;
@@ -15,6 +16,10 @@ use crate::source::Span;
 pub fn conclude(machine: &mut Machine<'_>) {
     let state = &mut machine.libraries.airflow;
     let first = mem::replace(&mut state.concluded, state.steps.len());
+    if first == state.steps.len() {
+        return;
+    }
+    let fates = fate::fates(machine);
     for index in first..machine.libraries.airflow.steps.len() {
         if job_of(machine, index) != Some(index) {
             continue;
@@ -29,11 +34,14 @@ pub fn conclude(machine: &mut Machine<'_>) {
         let findings = builder.findings;
         let mut resource = library::resource(machine, Kind::Job, key(machine, index), step.span, spec);
         resource.facts.one_time = !matches!(step.role, Role::CreateJobs | Role::Workflow);
-        resource.facts.orchestration = started_by(machine, index, &resource).map(|start| orchestration(machine, start));
+        resource.facts.orchestration =
+            started_by(machine, index, &resource).map(|start| orchestration(machine, start, &fates));
         machine.outcome.findings.extend(findings.into_iter().map(|finding| finding.about(&resource)));
         let dag = step.dag.map(|dag| &machine.libraries.airflow.dags[dag]);
         machine.outcome.findings.extend(dag.and_then(schedule::retired_argument));
-        library::declare(machine, resource);
+        library::finish(machine, &mut resource);
+        let first = step.restates.map(|first| machine.libraries.airflow.steps[first].span);
+        library::record(machine, resource, first);
     }
 }
 
@@ -43,7 +51,7 @@ fn job_of(machine: &Machine<'_>, step: usize) -> Option<usize> {
     match state.steps[step].role {
         Role::SubmitRun | Role::CreateJobs | Role::Workflow => Some(step),
         Role::Notebook | Role::Task => state.workflow_of(step).or(Some(step)),
-        Role::RunNow | Role::Group | Role::Other => None,
+        Role::RunNow | Role::Group | Role::Branch | Role::ShortCircuit | Role::Other => None,
     }
 }
 
@@ -80,7 +88,7 @@ fn started_by(machine: &Machine<'_>, job: usize, resource: &Resource) -> Option<
     (job..steps.len()).find(|step| !starts_itself && job_run_by(machine, *step) == Some(job))
 }
 
-fn orchestration(machine: &Machine<'_>, index: usize) -> Orchestration {
+fn orchestration(machine: &Machine<'_>, index: usize, fates: &[Fate]) -> Orchestration {
     let state = &machine.libraries.airflow;
     let step = &state.steps[index];
     let dag = step.dag.map(|dag| &state.dags[dag]);
@@ -91,8 +99,13 @@ fn orchestration(machine: &Machine<'_>, index: usize) -> Orchestration {
     let own_job = job_run_by(machine, index);
     let own_key = own_job.map(|job| key(machine, job));
     let tasks = [state.tasks_of(index), vec![index]].concat();
-    let upstream =
-        state.nearest_before(&tasks, |earlier| job_run_by(machine, earlier).filter(|job| Some(*job) != own_job));
+    // A job that waits for a failure is no part of the usual run.
+    let fate = fate_of(machine, index, fates);
+    let is_usual = |job: &usize| Some(*job) != own_job && fate_of(machine, *job, fates) != Fate::OnFailure;
+    let upstream = match fate {
+        Fate::OnFailure => Vec::new(),
+        _ => state.nearest_before(&tasks, |earlier| job_run_by(machine, earlier).filter(is_usual)),
+    };
     Orchestration {
         workflow: dag.and_then(|dag| dag.id.clone()).unwrap_or_else(unnamed),
         recurrence: dag.map_or_else(
@@ -105,18 +118,47 @@ fn orchestration(machine: &Machine<'_>, index: usize) -> Orchestration {
             .filter(|key| Some(key) != own_key.as_ref())
             .collect(),
         fans_out: step.fans_out,
+        submitted: submitted(machine, index, fate),
+        concurrent_runs: dag.and_then(schedule::concurrent_runs),
+    }
+}
+
+/// A workflow task group starts its job if any of its tasks is to run.
+fn fate_of(machine: &Machine<'_>, step: usize, fates: &[Fate]) -> Fate {
+    machine.libraries.airflow.tasks_of(step).into_iter().map(|task| fates[task]).min().unwrap_or(Fate::EveryRun)
+}
+
+fn submitted(machine: &Machine<'_>, index: usize, fate: Fate) -> Submitted {
+    let state = &machine.libraries.airflow;
+    let step = &state.steps[index];
+    let dag = step.dag.map(|dag| &state.dags[dag]);
+    match (schedule::has_ended(machine, step, dag), fate) {
+        (Some(true), _) => Submitted::Never("its `end_date` has passed"),
+        (_, Fate::OnFailure) => Submitted::Never("it runs only after a failure"),
+        (None, _) => Submitted::Sometimes("its `end_date` is not known offline, and may have passed"),
+        (_, Fate::Undecided | Fate::ShortCircuited) => {
+            Submitted::Sometimes("a branch or a trigger rule decides which runs of its DAG submit it")
+        }
+        _ if step.is_unreached && dag.is_some_and(|dag| !dag.is_unreached) => {
+            Submitted::Sometimes("nothing in the project calls the function that makes this task")
+        }
+        _ => Submitted::Always,
     }
 }
 
 /// Jobs name their upstream jobs by key, so those of a DAG whose ids are unknown are numbered, one for each call.
 fn key(machine: &Machine<'_>, index: usize) -> String {
     let steps = &machine.libraries.airflow.steps;
+    let index = steps[index].restates.unwrap_or(index);
     let step = &steps[index];
     if let Some(id) = &step.id {
         return id.clone();
     }
     let is_alike = |other: &usize| {
-        steps[*other].id.is_none() && steps[*other].dag == step.dag && job_of(machine, *other) == Some(*other)
+        steps[*other].id.is_none()
+            && steps[*other].restates.is_none()
+            && steps[*other].dag == step.dag
+            && job_of(machine, *other) == Some(*other)
     };
     let calls = (0..index).filter(is_alike).map(|other| steps[other].span).take_while(|span| *span != step.span);
     match calls.collect::<FxHashSet<Span>>().len() {

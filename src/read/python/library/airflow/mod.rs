@@ -1,7 +1,9 @@
 //! Airflow: DAGs, task groups and operators, as they are built. An operator holds on to the dicts that it is given,
 //! so its request is only read when the module has ended.
 
+mod fate;
 mod graph;
+mod identity;
 mod jobs;
 mod request;
 mod schedule;
@@ -9,9 +11,11 @@ mod schedule;
 pub use graph::order;
 pub use jobs::conclude;
 
+use rustc_hash::FxHashMap;
+
 use super::{Handle, split_last};
 use crate::model::{Finding, rule};
-use crate::read::python::eval::{Call, Data, Dict, Machine, Value};
+use crate::read::python::eval::{Call, Data, Dict, Machine, Mark, Value};
 use crate::read::python::packages;
 use crate::source::Span;
 
@@ -22,6 +26,8 @@ pub struct State<'a> {
     dags: Vec<Dag<'a>>,
     steps: Vec<Step<'a>>,
     decorators: Vec<Decorator<'a>>,
+    /// The steps that have each id, less those that restate another.
+    by_id: FxHashMap<Option<String>, Vec<usize>>,
     /// The DAGs and groups whose `with` blocks are being run.
     entered: Vec<Handle>,
     /// How many `with` blocks of objects that we do not know are being run.
@@ -36,6 +42,8 @@ struct Dag<'a> {
     default_args: Dict<'a>,
     span: Span,
     is_version_3: bool,
+    /// Whether it is built by a function that nothing calls.
+    is_unreached: bool,
 }
 
 /// A task or a task group.
@@ -55,6 +63,11 @@ struct Step<'a> {
     fans_out: bool,
     /// Whether it may be in a workflow task group that we did not see.
     is_adrift: bool,
+    /// Whether it is built by a function that nothing calls.
+    is_unreached: bool,
+    /// The earlier step that is the same task, as on the other side of an `if`.
+    restates: Option<usize>,
+    mark: Mark,
     span: Span,
 }
 
@@ -67,7 +80,11 @@ enum Role {
     Task,
     Workflow,
     Group,
-    /// A task that has nothing to do with Databricks, and may stand between two that do.
+    /// Chooses which of the tasks after it run.
+    Branch,
+    /// May skip all that comes after it.
+    ShortCircuit,
+    /// Any other task that has nothing to do with Databricks, and may stand between two that do.
     Other,
 }
 
@@ -82,7 +99,7 @@ struct Decorator<'a> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Makes {
     Dag,
-    Task,
+    Task(Role),
     Group,
 }
 
@@ -102,7 +119,7 @@ pub fn call<'a>(machine: &mut Machine<'a>, callee: &Value<'a>, call: &Call<'a>) 
             return Some(add_step(machine, Role::Other, call.bind(&[]), span));
         }
         Data::Class(class) if names_a_task && class.foreign_bases.iter().any(|base| base.starts_with("airflow")) => {
-            return Some(add_step(machine, Role::Other, call.bind(&[]), span));
+            return Some(add_step(machine, fate::role_of(&class.foreign_bases.join(" ")), call.bind(&[]), span));
         }
         Data::Unknown(_) => {}
         _ => return None,
@@ -119,7 +136,7 @@ pub fn call<'a>(machine: &mut Machine<'a>, callee: &Value<'a>, call: &Call<'a>) 
     let core = packages::is_within(path, "airflow").then(|| core_call(machine, path, call)).flatten();
     core.or_else(|| {
         (names_a_task && !machine.libraries.airflow.dags.is_empty())
-            .then(|| add_step(machine, Role::Other, call.bind(&[]), span))
+            .then(|| add_step(machine, fate::role_of(split_last(path).1), call.bind(&[]), span))
     })
 }
 
@@ -137,7 +154,7 @@ fn core_call<'a>(machine: &mut Machine<'a>, path: &str, call: &Call<'a>) -> Opti
         }
         "dag" => Makes::Dag,
         "task_group" => Makes::Group,
-        _ if name == "task" || module.ends_with(".task") => Makes::Task,
+        _ if name == "task" || module.ends_with(".task") => Makes::Task(fate::role_of(name)),
         _ => return schedule::timetable(machine, name, call),
     };
     Some(apply(machine, Decorator { makes, arguments: Dict::default(), function: None }, call))
@@ -180,14 +197,17 @@ fn apply<'a>(machine: &mut Machine<'a>, mut decorator: Decorator<'a>, call: &Cal
         arguments.set(makes.id_argument(), Value::text(function.name, function.span));
     }
     let (made, inner_call) = match makes {
-        Makes::Task => {
-            let task = add_step(machine, Role::Other, arguments, span);
+        Makes::Task(role) => {
+            let task = add_step(machine, role, arguments, span);
             call.values().for_each(|input| graph::feed(machine, input, &task));
             return task;
         }
         // Its parameters become the DAG's, which each run may set.
         Makes::Dag => (add_dag(machine, arguments, function.span()), Call::unknown(span)),
-        Makes::Group => (add_step(machine, Role::Group, arguments, span), call.clone()),
+        Makes::Group => {
+            arguments.set(identity::ADDS_SUFFIX, Value::computed(Data::Bool(true), span));
+            (add_step(machine, Role::Group, arguments, span), call.clone())
+        }
     };
     enter(machine, &made);
     let result = machine.call(&function, inner_call);
@@ -206,6 +226,7 @@ fn add_dag<'a>(machine: &mut Machine<'a>, arguments: Dict<'a>, span: Span) -> Va
         id: arguments.get("dag_id").and_then(Value::as_str).map(str::to_owned),
         default_args: arguments.given("default_args").map(|defaults| machine.entries(defaults)).unwrap_or_default(),
         is_version_3: machine.current_file().is_some_and(|file| file.imports_airflow_3),
+        is_unreached: machine.is_unreached,
         arguments,
         span,
     };
@@ -225,17 +246,21 @@ fn add_step<'a>(machine: &mut Machine<'a>, role: Role, mut arguments: Dict<'a>, 
 
     let is_group = matches!(role, Role::Group | Role::Workflow);
     let label = arguments.get(if is_group { "group_id" } else { "task_id" }).and_then(Value::as_str);
-    let id = label.and_then(|label| Some(prefix(machine, group)? + label));
+    let mut id = label.and_then(|label| Some(prefix(machine, group)? + label));
     let group_is_unseen = group.map_or(arguments.given("task_group").is_some(), |group| {
         state.steps[group].is_adrift || state.steps[group].role == Role::Other
     });
     let is_adrift = dag.is_none() || group_is_unseen || state.entered_unknown > 0;
+    if arguments.get(identity::ADDS_SUFFIX).is_some_and(|flag| machine.truth(flag) == Some(true)) {
+        id = id.map(|id| identity::unused_id(machine, id, dag));
+    }
     let inputs: Vec<Value<'a>> = arguments.values().cloned().collect();
     for (key, entry) in default_args.entries.iter().filter(|_| !is_group) {
         arguments.entries.entry(key.clone()).or_insert_with(|| entry.clone());
     }
     let arguments = machine.new_dict(arguments, span);
     let fans_out = machine.is_repeating() || group.is_some_and(|group| machine.libraries.airflow.steps[group].fans_out);
+    let (mark, is_unreached) = (machine.mark(), machine.is_unreached);
 
     let steps = &mut machine.libraries.airflow.steps;
     let step = steps.len();
@@ -250,9 +275,13 @@ fn add_step<'a>(machine: &mut Machine<'a>, role: Role, mut arguments: Dict<'a>, 
         upstream: Vec::new(),
         fans_out,
         is_adrift,
+        is_unreached,
+        restates: None,
+        mark,
         span,
     });
     group.into_iter().for_each(|group| steps[group].members.push(step));
+    identity::register(machine, step);
     let step = Handle::Step(step).at(span);
     inputs.iter().for_each(|input| graph::feed(machine, input, &step));
     step
@@ -299,7 +328,7 @@ impl Makes {
     fn id_argument(self) -> &'static str {
         match self {
             Self::Dag => "dag_id",
-            Self::Task => "task_id",
+            Self::Task(_) => "task_id",
             Self::Group => "group_id",
         }
     }
@@ -324,7 +353,10 @@ pub fn arguments_of<'a>(machine: &Machine<'a>, operator: &Value<'a>) -> Option<V
     Some(machine.libraries.airflow.steps[operator.as_handle()?.step()?].arguments.clone())
 }
 
-pub fn attribute<'a>(machine: &Machine<'a>, owner: Handle, name: &str, span: Span) -> Option<Value<'a>> {
+pub fn attribute<'a>(machine: &mut Machine<'a>, owner: Handle, name: &str, span: Span) -> Option<Value<'a>> {
+    if let (Handle::Step(step), "json") = (owner, name) {
+        request::gather_into_json(machine, step);
+    }
     let state = &machine.libraries.airflow;
     match (owner, name) {
         (Handle::Dag(dag), "dag_id") => Some(Value::text(state.dags[dag].id.as_deref()?, span)),

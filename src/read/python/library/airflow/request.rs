@@ -1,11 +1,12 @@
 //! The request that each operator would send.
 
 use ruff_python_ast::{Expr, PySourceType, Stmt};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Role, Step};
-use crate::model::{Finding, Map, Node, Provenance, Unknown, Value as Content, rule, secret};
+use super::{Role, Step, fate};
+use crate::model::{Finding, Kind, Lookup, Map, Node, Provenance, Unknown, Value as Content, rule, secret};
 use crate::read::python::eval::{Data, Dict, Machine, Value};
-use crate::read::python::modules;
+use crate::read::python::{collect, modules};
 use crate::source::Span;
 
 const SUBMIT_RUN_FIELDS: &[&str] = &[
@@ -89,6 +90,9 @@ impl<'a> Builder<'_, 'a> {
         let mut request = Node::with(request, step.span, Provenance::Computed);
         hide_templates(&mut request);
         self.refuse_what_airflow_would(step, &request);
+        if step.role == Role::SubmitRun {
+            self.look_up_pipeline(&mut request);
+        }
         if step.role == Role::SubmitRun
             && let Some(id) = &step.id
         {
@@ -146,20 +150,28 @@ impl<'a> Builder<'_, 'a> {
         let members: Vec<usize> = state.tasks_of(workflow).into_iter().filter(is_member).collect();
         let has_others = state.tasks_of(workflow).len() > members.len();
         let keys = self.task_keys(&members);
-        let mut tasks = Vec::new();
+        let mut tasks: Vec<Node> = Vec::new();
+        let mut places: FxHashMap<usize, usize> = FxHashMap::default();
         for (member, key) in members.iter().zip(&keys) {
             let step = self.machine.libraries.airflow.steps[*member].clone();
             let mut task = self.task(&step, &["job_cluster_key", "existing_cluster_id"]);
             task.set("task_key", key.clone());
             let earlier = members.iter().zip(&keys).filter(|(other, _)| step.upstream.contains(other));
-            let depends_on: Vec<Node> =
+            let mut depends_on: Vec<Node> =
                 earlier.map(|(_, key)| key.replaced(Map::from_iter([("task_key", key.clone())]))).collect();
+            depends_on.dedup_by(|next, entry| next == entry && next.field("task_key").known().is_some());
             if !depends_on.is_empty() && !task.has("depends_on") {
                 task.set("depends_on", Node::with(depends_on, step.span, Provenance::Computed));
             }
             run_if(&self.arguments(&step)).into_iter().for_each(|condition| task.set("run_if", condition));
             self.add_group_settings(&mut task, &step, group);
-            tasks.push(task);
+            match step.restates.and_then(|first| places.get(&first)) {
+                Some(place) => collect::keep_what_is_shared(&mut tasks[*place], &task),
+                None => {
+                    places.insert(*member, tasks.len());
+                    tasks.push(task);
+                }
+            }
             tasks.extend(step.fans_out.then(|| Node::unknown("any further tasks", step.span)));
         }
         // Tasks that a subclass or an outside package makes are in the job too.
@@ -171,12 +183,14 @@ impl<'a> Builder<'_, 'a> {
 
     /// Airflow sends a hash of the full id, so two tasks that end alike still differ.
     fn task_keys(&mut self, members: &[usize]) -> Vec<Node> {
-        let mut taken = rustc_hash::FxHashSet::default();
-        let mut keys = Vec::new();
+        let mut taken = FxHashSet::default();
+        let mut keys: Vec<Node> = Vec::new();
         for member in members {
             let step = self.machine.libraries.airflow.steps[*member].clone();
             let mut key = task_key(&step, &self.arguments(&step));
-            if key.origin.provenance == Provenance::ToolDefault
+            if let Some(first) = step.restates.and_then(|first| members.iter().position(|other| *other == first)) {
+                key = keys.get(first).cloned().unwrap_or(key);
+            } else if key.origin.provenance == Provenance::ToolDefault
                 && let Some(short) = key.to_text()
                 && !taken.insert(short.clone())
             {
@@ -256,6 +270,21 @@ impl<'a> Builder<'_, 'a> {
         request.unwrap_or_else(|| self.machine.unknown_node(json.origin.use_site(), hint))
     }
 
+    /// The operator asks the workspace for the id that goes with a `pipeline_name`.
+    fn look_up_pipeline(&mut self, request: &mut Node) {
+        let Some(task) = request.get_mut("pipeline_task") else { return };
+        let Some(name) = task.remove("pipeline_name") else { return };
+        if task.get("pipeline_id").is_some_and(|id| id.as_unknown().is_none()) {
+            return self.refuse(name.span(), "Airflow fails a task that has both `pipeline_name` and `pipeline_id`");
+        }
+        let id = name.as_str().map(|name| Unknown {
+            source: format!("the id of the pipeline called {name}"),
+            hint: None,
+            lookup: Some(Lookup { kind: Kind::Pipeline, name: name.to_owned(), shown_as_reference: false }),
+        });
+        task.set("pipeline_id", id.map_or_else(|| name.clone(), |id| name.replaced(id)));
+    }
+
     fn refuse_what_airflow_would(&mut self, step: &Step<'a>, request: &Node) {
         let mut nulls = Vec::new();
         request.visit(&mut |node| nulls.extend(node.is_null().then_some(node)));
@@ -299,6 +328,29 @@ impl<'a> Builder<'_, 'a> {
     }
 }
 
+/// Code that uses `operator.json` expects the named arguments in it, where older providers keep the whole request.
+pub fn gather_into_json(machine: &mut Machine<'_>, step: usize) -> Option<()> {
+    let Step { role, arguments, span, .. } = machine.libraries.airflow.steps[step].clone();
+    let fields = match role {
+        Role::SubmitRun => SUBMIT_RUN_FIELDS,
+        Role::CreateJobs => CREATE_JOBS_FIELDS,
+        _ => return None,
+    };
+    let given = machine.dict(&arguments)?;
+    let named: Vec<_> = fields.iter().filter_map(|name| given.entry(name)).cloned().collect();
+    let json = match given.given("json").cloned() {
+        Some(json) if named.is_empty() || machine.dict(&json).is_none() => return None,
+        Some(json) => machine.shallow_copy(&json),
+        None => machine.new_dict(Dict::default(), span),
+    };
+    for (key, value) in named {
+        machine.dict_mut(&arguments)?.remove(key.as_str()?);
+        machine.dict_mut(&json)?.insert(key, value);
+    }
+    machine.dict_mut(&arguments)?.set("json", json);
+    Some(())
+}
+
 /// `databricks_task_key`, or the task's own id in the letters that a key may have.
 fn task_key(step: &Step<'_>, arguments: &Dict<'_>) -> Node {
     let given = arguments.given("databricks_task_key").filter(|key| key.as_str() != Some(""));
@@ -318,9 +370,8 @@ fn task_key(step: &Step<'_>, arguments: &Dict<'_>) -> Node {
 
 fn run_if(arguments: &Dict<'_>) -> Option<Node> {
     let rule = arguments.given("trigger_rule")?;
-    let member = || Some(rule.path().split_once(".TriggerRule.")?.1);
-    let Some(name) = rule.as_str().or_else(member) else { return Some(Node::unknown("the trigger rule", rule.span())) };
-    let (_, condition) = TRIGGER_RULES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name))?;
+    let Some(name) = fate::rule_name(rule) else { return Some(Node::unknown("the trigger rule", rule.span())) };
+    let (_, condition) = TRIGGER_RULES.iter().find(|(known, _)| *known == name)?;
     Some(Node::with(*condition, rule.span(), Provenance::Computed))
 }
 

@@ -1,0 +1,83 @@
+//! Which runs of a DAG get to a task, by its trigger rule and the branches before it.
+
+use super::{Role, Step};
+use crate::read::python::eval::{Machine, Value};
+
+/// From the most runs to the fewest.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fate {
+    EveryRun,
+    Undecided,
+    /// Undecided too, and so is all that follows, whatever its trigger rule.
+    ShortCircuited,
+    OnFailure,
+}
+
+/// The role of a task that is not Databricks', by the name of its class or decorator.
+pub fn role_of(name: &str) -> Role {
+    if name.contains("ShortCircuit") || name == "short_circuit" {
+        Role::ShortCircuit
+    } else if name.contains("Branch") || name.starts_with("branch") {
+        Role::Branch
+    } else {
+        Role::Other
+    }
+}
+
+/// The fate of every step.
+pub fn fates(machine: &Machine<'_>) -> Vec<Fate> {
+    let steps = &machine.libraries.airflow.steps;
+    let mut downstream = vec![Vec::new(); steps.len()];
+    for (index, step) in steps.iter().enumerate() {
+        step.upstream.iter().for_each(|earlier| downstream[*earlier].push(index));
+    }
+    let mut fates = vec![Fate::EveryRun; steps.len()];
+    let mut pending: Vec<usize> = (0..steps.len()).rev().collect();
+    // A fate only ever worsens, so this ends even where tasks wait for each other.
+    while let Some(index) = pending.pop() {
+        let fate = fate(machine, index, &fates);
+        if fate > fates[index] {
+            fates[index] = fate;
+            pending.extend(&downstream[index]);
+        }
+    }
+    fates
+}
+
+/// The name of a trigger rule, written as text or as a member of `TriggerRule`.
+pub fn rule_name(rule: &Value<'_>) -> Option<String> {
+    let member = || Some(rule.path().split_once(".TriggerRule.")?.1.trim_end_matches(".value"));
+    rule.as_str().or_else(member).map(str::to_ascii_lowercase)
+}
+
+fn fate(machine: &Machine<'_>, index: usize, fates: &[Fate]) -> Fate {
+    let state = &machine.libraries.airflow;
+    let step = &state.steps[index];
+    let written = machine.dict(&step.arguments).and_then(|arguments| arguments.given("trigger_rule"));
+    let rule = written.map_or(Some("all_success".to_owned()), rule_name);
+    let needs_failure = matches!(rule.as_deref(), Some("one_failed" | "all_failed"));
+    let before = || step.upstream.iter().map(|earlier| handed_on(&state.steps[*earlier], fates[*earlier]));
+    let (Some(best), Some(worst)) = (before().min(), before().max()) else {
+        // Such a rule is written for upstream tasks, which we have then not seen.
+        return if needs_failure && state.workflow_of(index).is_none() { Fate::Undecided } else { Fate::EveryRun };
+    };
+    let by_rule = match rule.as_deref() {
+        _ if needs_failure => Fate::OnFailure,
+        Some("all_success" | "none_skipped") => worst,
+        Some("one_success" | "one_done" | "none_failed_min_one_success" | "none_failed_or_skipped") => best,
+        Some("all_done" | "none_failed" | "always") => Fate::EveryRun,
+        _ => Fate::Undecided,
+    };
+    if before().any(|fate| fate == Fate::ShortCircuited) {
+        by_rule.max(Fate::ShortCircuited)
+    } else if step.upstream.iter().any(|earlier| state.steps[*earlier].role == Role::Branch) {
+        by_rule.max(Fate::Undecided)
+    } else {
+        by_rule
+    }
+}
+
+/// What a step's fate means for the tasks that wait for it.
+fn handed_on(step: &Step<'_>, fate: Fate) -> Fate {
+    if step.role == Role::ShortCircuit { fate.max(Fate::ShortCircuited) } else { fate }
+}
