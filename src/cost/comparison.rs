@@ -96,8 +96,11 @@ impl World<'_> {
         let setups = self.setups(id, resource);
         let days = Decimal::from(self.settings.year().seconds() / DAY);
         let runs_a_day_now = estimate.figures.runs_per_month.map(|runs| runs.saturating_mul(MONTHS) / days);
-        let runs_a_day =
-            if estimate.pace == Pace::Continuous { Vec::new() } else { self.curve_points(estimate, &setups) };
+        let runs_a_day = if estimate.pace == Pace::Continuous {
+            Vec::new()
+        } else {
+            self.curve_points(estimate, &setups, runs_a_day_now)
+        };
         let price = |setup: &Setup| self.price(estimate, setup, &runs_a_day);
         Comparison {
             options: setups.par_iter().map(price).collect(),
@@ -173,18 +176,18 @@ impl World<'_> {
         dbus.checked_div(moved.filter_map(|part| part.cost(&part.per_run)).sum::<Cost>().dbus)
     }
 
-    fn curve_points(&self, estimate: &Estimate, setups: &[Setup]) -> Vec<i64> {
+    fn curve_points(&self, estimate: &Estimate, setups: &[Setup], now: Option<Decimal>) -> Vec<i64> {
         let current = &*self.work(estimate.position).plan;
         let longest = setups.iter().map(|setup| self.seconds_of(setup.plan.as_ref().unwrap_or(current))).max();
         let Some(fitting) = longest.and_then(|longest| DAY.checked_div(longest)).filter(|runs| *runs > 1) else {
             return Vec::new();
         };
         let break_even = estimate.break_even.all_purpose_runs_per_day;
-        let is_frequent = break_even.is_some_and(|runs| runs > USUAL_MOST_RUNS)
-            || estimate.figures.runs_per_month.is_some_and(|runs| runs > (USUAL_MOST_RUNS * 31).into());
+        let marked = [break_even, now.and_then(|runs| runs.round().try_into().ok())].into_iter().flatten();
+        let is_frequent = marked.clone().any(|runs| runs > USUAL_MOST_RUNS);
         let most = if is_frequent { fitting } else { fitting.min(USUAL_MOST_RUNS) };
         let even = (0..=CURVE_STEPS).map(|step| (most * step / CURVE_STEPS).max(1));
-        let mut points: Vec<i64> = even.chain(break_even.filter(|runs| *runs <= most)).collect();
+        let mut points: Vec<i64> = even.chain(marked.filter(|runs| (1..=most).contains(runs))).collect();
         points.sort_unstable();
         points.dedup();
         points

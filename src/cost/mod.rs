@@ -73,7 +73,7 @@ pub use report::{Report, Total};
 pub use selector::Selector;
 pub use set::Set;
 pub use settings::Settings;
-pub use study::{ClusterLever, Levers, Ruling, Study};
+pub use study::{ClusterLever, Levers, Study};
 pub use sweep::Sweep;
 pub use timeline::{Activity, Lane, Period, TaskSpan, Timeline};
 pub use workflow::{Layout, WorkflowEstimate};

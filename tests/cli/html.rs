@@ -2,8 +2,8 @@
 
 use serde_json::{Value as Json, json};
 
+use crate::page::{HOSTILE, between, cluster, first_value, job};
 use crate::support::{Project, Run, command, repository};
-use crate::whatif::{HOSTILE, between, cluster, first_value, job};
 
 fn shop(args: &[&str]) -> Run {
     Run::of(command(&repository("fixtures/shop")).args(["cost", "--as-of", "2027-01-01"]).args(args))

@@ -18,6 +18,7 @@ mod git;
 mod hook;
 mod html;
 mod mangled;
+mod page;
 mod policy;
 mod pulumi_yaml;
 mod python;

@@ -159,9 +159,8 @@ fn small_print(estimate: &Estimate) -> Vec<String> {
     let moves = [Change::JobCluster, Change::AllPurpose].into_iter().filter_map(|change| estimate.alternative(change));
     let premises: IndexSet<&String> = moves.flat_map(|other| &other.rests_on).collect();
     let sentences = [
-        (estimate.comparison.options.len() > 1).then(|| {
-            "Tasks are taken to last as long on each, and the others are not checked against a policy.".into()
-        }),
+        (estimate.comparison.options.len() > 1)
+            .then(|| "Tasks are taken to last as long on each. No move is checked against a policy.".into()),
         (!premises.is_empty()).then(|| format!("A saving holds if {}.", text::join(&Vec::from_iter(premises), "and"))),
         (estimate.break_even.photon_speedup).map(|times| {
             format!("Photon pays for itself if it makes the work over {} times as fast.", round(times, 2))

@@ -8,6 +8,7 @@ use crate::config::quantity::Seconds;
 use crate::cost::{Activity, Axis, Lane, Period, TaskSpan, Timeline};
 
 const MOST_ROWS: usize = 80;
+const MOST_NAMED: usize = 4;
 const MOST_TICKS: i64 = 5;
 const TICK_STEPS: [i64; 15] =
     [1, 5, 15, 60, 120, 300, 600, 900, 1800, 3600, 2 * 3600, 4 * 3600, 6 * 3600, 12 * 3600, 24 * 3600];
@@ -65,7 +66,11 @@ impl Gantt {
         }
         let left_out = rows.len().saturating_sub(MOST_ROWS);
         rows.truncate(MOST_ROWS);
-        let unused = timeline.lanes.iter().filter_map(unused).take(4).collect();
+        let mut unused: Vec<String> = timeline.lanes.iter().filter_map(unused).collect();
+        if unused.len() > MOST_NAMED {
+            let others = unused.drain(MOST_NAMED - 1..).count();
+            unused.push(format!("and more on {others} others"));
+        }
         Some(Self { rows, left_out, ticks: extent.ticks(), unused })
     }
 }
