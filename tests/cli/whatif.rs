@@ -198,9 +198,12 @@ fn cheaper_node_types_are_no_smaller_and_allowed_and_save_what_they_say() {
 #[test]
 fn a_node_type_that_leaves_the_cluster_over_its_dbu_limit_is_not_offered() {
     let server = Server::shop(&[]);
-    let offers_r4 =
-        |workers: u8| server.view(&format!("{REPORT}&workers.shared.team={workers}")).contains("Try r4.xlarge");
-    assert_eq!([offers_r4(7), offers_r4(8)], [true, false]);
+    let query = format!("{REPORT}&workers.shared.team=8");
+    let page = server.view(&query);
+    assert!(verdict(&page).starts_with("Breaks") && page.contains("<td class=\"node\">"));
+    for name in page.split("<td class=\"node\">").skip(1).filter_map(|row| row.split('<').next()) {
+        assert_eq!(verdict(&server.view(&format!("{query}&node.shared.team={name}"))), "Allowed by policy analysts");
+    }
 }
 
 #[test]
