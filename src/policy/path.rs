@@ -85,11 +85,6 @@ impl Path {
         self.map_key().is_some_and(|(_, key)| key == "*") || self.list_item().is_some_and(|(_, index, _)| index == "*")
     }
 
-    /// Worked out from the cluster, and never filled in.
-    pub fn is_virtual(&self) -> bool {
-        matches!(self.as_str(), "dbus_per_hour" | "cluster_type")
-    }
-
     pub fn is_autoscale(&self) -> bool {
         self.first() == "autoscale"
     }
