@@ -67,6 +67,8 @@ pub struct Facts {
     pub always_running: bool,
     /// It stands for an unknown number of resources like it, perhaps none.
     pub uncounted: bool,
+    /// Where code may send one of several specs for it, or several in turn, each of them. `spec` then has what they share.
+    pub requests: Vec<Node>,
     /// Values that are written, and that the tool leaves out of the request without a word.
     pub dropped: Vec<Dropped>,
     /// Set where something outside Databricks starts its runs.

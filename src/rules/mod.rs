@@ -40,7 +40,7 @@ pub use budget::check_increase;
 
 use crate::analysis::Analysis;
 use crate::cost::{self, Costing};
-use crate::model::{Finding, Resource, Severity, rule};
+use crate::model::{Facts, Finding, Node, Resource, Severity, rule};
 use subject::Subject;
 
 pub struct Rule {
@@ -166,9 +166,19 @@ fn drop_what_the_tool_refused(analysis: &Analysis, findings: &mut Vec<Finding>) 
 
 /// The findings, and whether any of them asked for costs.
 fn run_on(subject: &Subject<'_>) -> (Vec<Finding>, bool) {
+    let resource = subject.resource;
+    if resource.facts.requests.len() > 1 {
+        // Databricks judges each request by itself. None of them alone has a price.
+        let alone = |spec: &Node| {
+            let facts = Facts { requests: Vec::new(), ..resource.facts.clone() };
+            let one = Resource { spec: spec.clone(), span: spec.span(), facts, ..resource.clone() };
+            run_on(&Subject::new(subject.analysis, &one, None)).0
+        };
+        return (resource.facts.requests.iter().flat_map(alone).collect(), false);
+    }
     let mut findings = Vec::new();
     RULES.iter().filter_map(|rule| rule.check).for_each(|check| check(subject, &mut findings));
-    (findings.into_iter().map(|finding| finding.about(subject.resource)).collect(), subject.wants_costs.get())
+    (findings.into_iter().map(|finding| finding.about(resource)).collect(), subject.wants_costs.get())
 }
 
 impl Rule {

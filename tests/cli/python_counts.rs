@@ -126,3 +126,15 @@ fn each_call_of_a_task_group_function_is_a_group() {
     let code = "@task_group\n  def g(): run('a')\n  g(), g()\n  if prod: g()\n  else: g()";
     assert_eq!(keys(&monthly(code), &[]), ["g.a", "g__1.a", "g__2.a"]);
 }
+
+#[test]
+fn each_request_for_one_resource_is_checked() {
+    let shape =
+        "spark_version='17.3.x-scala2.13', node_type_id='m5d.large', cluster_name='a', autotermination_minutes=30";
+    let project = script(&format!(
+        "c = w.clusters.create({shape}, num_workers=2)\nw.clusters.edit(c.cluster_id, {shape}, num_workers=20)"
+    ));
+    project.write("p.json", r#"{"num_workers": {"type": "range", "maxValue": 8}}"#);
+    let found = project.findings(&["--policy", "p.json"]);
+    assert!(found.len() == 1 && found[0].contains("num_workers is 20"), "{found:?}");
+}

@@ -91,6 +91,11 @@ fn merged(resources: Vec<Resource>, restated: Vec<Resource>) -> Vec<Resource> {
 
 /// `is_another` says that `first` now stands for several resources, and not for two accounts of one.
 fn absorb(first: &mut Resource, other: Resource, is_another: bool) {
+    if !is_another {
+        let requests = &mut first.facts.requests;
+        requests.extend(requests.is_empty().then(|| first.spec.clone()));
+        requests.extend((!requests.contains(&other.spec)).then(|| other.spec.clone()));
+    }
     keep_what_is_shared(&mut first.spec, &other.spec);
     let (ours, theirs) = (&mut first.facts, other.facts);
     ours.partial |= theirs.partial;
