@@ -43,6 +43,7 @@ mod timing;
 mod trigger;
 mod venue;
 mod warehouse;
+pub mod words;
 mod work;
 mod workflow;
 mod world;

@@ -2,8 +2,8 @@
 
 use rust_decimal::Decimal;
 
+use crate::cost::words::{dollars, number};
 use crate::cost::{Change, Estimate, Source};
-use crate::report::cost::words::{dollars, number};
 use crate::text;
 
 /// "about $210.00 a month", or "at least …" where a part is unpriced. Nothing for a known zero.

@@ -4,9 +4,9 @@ use super::amounts;
 use crate::analysis::Analysis;
 use crate::config::budgets::{Covers, Table};
 use crate::config::quantity::Increase;
+use crate::cost::words::{self, dollars, signed_dollars};
 use crate::cost::{Account, Costing, ResourceChange, Subject, TotalChange, Unpriced};
 use crate::model::{Finding, Kind, Resource, rule};
-use crate::report::cost::words::{self, dollars, signed_dollars};
 use crate::source::Span;
 use crate::text;
 

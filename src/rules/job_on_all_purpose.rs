@@ -4,8 +4,8 @@ use indexmap::IndexMap;
 
 use super::{Subject, amounts, job_cluster};
 use crate::cost::Change;
+use crate::cost::words::{dollars, number};
 use crate::model::{Compute, Finding, Kind, Node, Severity, Task};
-use crate::report::cost::words::{dollars, number};
 use crate::source::Span;
 use crate::text;
 

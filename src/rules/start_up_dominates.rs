@@ -1,8 +1,8 @@
 //! `start-up-dominates`: a job that starts a cold cluster every few minutes.
 
 use super::{Subject, amounts, cadence, runaway_schedule};
+use crate::cost::words::dollars;
 use crate::model::Finding;
-use crate::report::cost::words::dollars;
 
 pub(super) fn check(subject: &Subject<'_>, findings: &mut Vec<Finding>) {
     let job = subject.resource;

@@ -5,10 +5,10 @@ use rust_decimal::Decimal;
 use super::controls;
 use super::form::{Control, Form, Input, Scale, options};
 use super::scenario::Scenario;
+use crate::cost::words;
 use crate::cost::{Availability, ClusterLever, NodePrices};
 use crate::model::{ClusterRole, Field};
 use crate::pricing::{Catalogue, Cloud, Market, NodeType};
-use crate::report::cost::words;
 
 const MOST_WORKERS: i64 = 10_000;
 /// Databricks refuses a shorter auto-termination, other than 0.

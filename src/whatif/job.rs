@@ -13,10 +13,10 @@ use super::project::Project;
 use super::query::Query;
 use super::scenario::Scenario;
 use crate::analysis::Analysis;
+use crate::cost::words;
 use crate::cost::{CheaperNode, ClusterLever, Levers, Selector, Study, round};
 use crate::model::{ClusterRole, Finding, Kind, Resource, Severity};
 use crate::pricing::{Cloud, Market, NodeType};
-use crate::report::cost::words;
 use crate::report::html::{self, Detail, Figure, Headline, Tile};
 use crate::text;
 

@@ -8,9 +8,10 @@ use super::job;
 use super::page::{Extent, View};
 use super::project::Project;
 use super::query::Query;
+use crate::cost::words;
 use crate::cost::{Estimate, Report};
 use crate::pricing::Cloud;
-use crate::report::cost::{words, workflows_and_history};
+use crate::report::cost::workflows_and_history;
 use crate::report::html::{self, Headline, Link, Order, Overview, Prose, Ranking};
 use crate::text;
 

@@ -3,7 +3,7 @@
 use super::document::{Block, Document, Grid};
 use super::notes;
 use super::overview::{amount, at_least, footing, open_range};
-use super::words::{self, number};
+use crate::cost::words::{self, number};
 use crate::cost::{BilledDbus, Estimate, Group, Measured, Report, Settings, Sweep, round};
 use crate::model::Kind;
 use crate::text;

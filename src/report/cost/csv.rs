@@ -2,7 +2,7 @@
 
 use rust_decimal::Decimal;
 
-use super::words;
+use crate::cost::words;
 use crate::cost::{Change, Cost, Estimate, Group, Sweep, round};
 use crate::source::Sources;
 use crate::text::printable;

@@ -4,9 +4,9 @@ use rust_decimal::Decimal;
 
 use super::document::{Block, Document};
 use super::overview::at_least;
-use super::words::{self, exact, money, number};
 use super::{compare, notes};
 use crate::config::quantity::Seconds;
+use crate::cost::words::{self, exact, money, number};
 use crate::cost::{Basis, Component, Cost, Estimate, Pace, Timeline, Unit, round};
 use crate::source::Sources;
 

@@ -13,7 +13,6 @@ pub mod notes;
 mod overview;
 pub mod prices;
 mod terminal;
-pub mod words;
 
 pub use diff::Diff;
 pub use document::Document;

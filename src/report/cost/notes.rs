@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use indexmap::{IndexMap, IndexSet};
 use rust_decimal::Decimal;
 
-use super::words::{self, dollars};
+use crate::cost::words::{self, dollars};
 use crate::cost::{Alternative, Change, Estimate, Source, round};
 use crate::model::Kind;
 use crate::text;

@@ -5,8 +5,8 @@ use std::cmp::Reverse;
 use rust_decimal::Decimal;
 
 use super::document::{Block, Document};
-use super::words::{self, dollars, number};
 use super::{compare, notes};
+use crate::cost::words::{self, dollars, number};
 use crate::cost::{Change, Cost, Estimate, Figures, Pace, Report, Settings, Total, WorkflowEstimate};
 use crate::model::Kind;
 use crate::text;

@@ -4,7 +4,7 @@ use rust_decimal::Decimal;
 use serde_json::{Value as Json, json};
 
 use super::document::{Block, Document};
-use super::words::{self, exact};
+use crate::cost::words::{self, exact};
 use crate::cost::{NodePrices, PriceList};
 use crate::pricing::{Market, Quote};
 

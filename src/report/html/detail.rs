@@ -12,8 +12,9 @@ use super::{Prose, place};
 use crate::analysis::Analysis;
 use crate::config::quantity::Seconds;
 use crate::config::usage::PoolStock;
+use crate::cost::words;
 use crate::cost::{Axis, Change, Choice, Comparison, Cost, Estimate, Pace, Priced, round};
-use crate::report::cost::{explain, notes, words};
+use crate::report::cost::{explain, notes};
 use crate::source::Sources;
 use crate::text;
 

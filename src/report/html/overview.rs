@@ -7,8 +7,9 @@ use super::Prose;
 use super::bars::{self, Stack};
 use super::figure::{Figure, range};
 use super::ranking::{Link, Ranking};
+use crate::cost::words;
 use crate::cost::{Axis, Estimate, Pace, Report, Total};
-use crate::report::cost::{notes, words};
+use crate::report::cost::notes;
 use crate::text;
 
 const MOST_SAVINGS: usize = 6;

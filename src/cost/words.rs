@@ -2,7 +2,7 @@
 
 use rust_decimal::Decimal;
 
-use crate::cost::{Change, Choice, Cost, Estimate, Layout, Tag, Unpriced, round};
+use super::{Change, Choice, Cost, Estimate, Layout, Tag, Unpriced, round};
 use crate::model::Kind;
 
 /// "$57.79", and from a thousand on "$2,482".
