@@ -96,23 +96,26 @@ use world::{HostBills, World};
 pub struct Costing<A> {
     analysis: A,
     settings: Settings,
-    clouds: Clouds,
+    clouds: Arc<Clouds>,
     project: Project,
     bills: HostBills,
 }
 
 impl<A: Deref<Target = Analysis> + Sync> Costing<A> {
     pub fn new(analysis: A, settings: Settings) -> Self {
-        Self::with_calendar(analysis, settings, Arc::default())
+        let clouds = Arc::new(Clouds::new(&analysis.inventory));
+        Self::knowing(analysis, settings, clouds, Arc::default())
     }
 
     /// The same project under other settings. Schedules that were counted are not counted again.
-    pub fn repriced(&self, settings: Settings) -> Costing<&Analysis> {
-        Costing::with_calendar(&*self.analysis, settings, self.project.calendar.clone())
+    pub fn repriced(&self, settings: Settings) -> Self
+    where
+        A: Clone,
+    {
+        Self::knowing(self.analysis.clone(), settings, self.clouds.clone(), self.project.calendar.clone())
     }
 
-    fn with_calendar(analysis: A, settings: Settings, calendar: Arc<Calendar>) -> Self {
-        let clouds = Clouds::new(&analysis.inventory);
+    fn knowing(analysis: A, settings: Settings, clouds: Arc<Clouds>, calendar: Arc<Calendar>) -> Self {
         let project = Project::new(Input::new(&analysis, &settings, &clouds), calendar);
         let bills = project.hosts.keys().map(|host| (*host, OnceLock::new())).collect();
         Self { analysis, settings, clouds, project, bills }

@@ -124,10 +124,11 @@ pub fn secrets_in_source(text: &str) -> Vec<Range<usize>> {
 }
 
 fn is_secret_name(key: &str) -> bool {
-    let name = crate::text::fold(key).replace('.', "");
-    let is_azure_key = ["fsazureaccountkey", "fsazureaccountoauth2clientsecret", "fsazuresasfixedtoken"]
-        .iter()
-        .any(|part| name.contains(part));
+    let mut name = key.to_ascii_lowercase();
+    name.retain(|c| !matches!(c, '_' | '-' | '.'));
+    let is_azure_key = name.split("fsazure").skip(1).any(|rest| {
+        ["accountkey", "accountoauth2clientsecret", "sasfixedtoken"].iter().any(|start| rest.starts_with(start))
+    });
     // A table's primary key and a request's or a page's token are no credentials.
     let is_harmless = name.ends_with("idempotencytoken")
         || name.ends_with("pagetoken")

@@ -1,7 +1,10 @@
 //! The embedded CSV files, searched in place: parsing the largest would take longer than a whole run.
 
+use std::cell::RefCell;
+
 use jiff::civil::Date;
 use rust_decimal::Decimal;
+use rustc_hash::FxHashMap;
 
 use super::Quote;
 
@@ -19,8 +22,12 @@ pub(super) struct Table(&'static str);
 pub(super) struct Row(&'static str);
 
 impl Table {
-    pub fn row(&self, key: &[&str]) -> Option<Row> {
-        self.rows(key).next()
+    /// A project asks for the same few rows again and again, so each thread remembers them.
+    pub fn row(&'static self, key: &[&str]) -> Option<Row> {
+        thread_local! {
+            static FOUND: RefCell<FxHashMap<(*const Table, String), Option<Row>>> = RefCell::default();
+        }
+        FOUND.with_borrow_mut(|found| *found.entry((self, key.join("\n"))).or_insert_with(|| self.rows(key).next()))
     }
 
     /// The rows whose first cells are `key`, in any case.

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::{Context, READERS, Reading};
@@ -55,9 +56,9 @@ pub fn read(sources: &Sources, settings: &Settings) -> Result<Inventory, Fatal> 
     let mut listed = FxHashSet::default();
     files.retain(|file| listed.insert(*file));
     drop_definitions_held_twice(&mut resources);
-    for resource in &resources {
+    resources.par_iter().for_each(|resource| {
         secret::each_secret("", &resource.spec, &mut |_, node| sources.mark_secret(node.span()));
-    }
+    });
     let mut inventory = Inventory::new(resources, findings, files);
     inventory.variables = variables;
     Ok(inventory)

@@ -60,9 +60,7 @@ fn check_expression(node: &Node, year: i16, schedule: Option<Vec<String>>) -> Op
             return Some(finding.remedy(remedy).help_if(error.suggestion.map(|meant| format!("write \"{meant}\""))));
         }
     };
-    let utc = Zone::java("UTC")?;
-    let fires = (year..=year.saturating_add(YEARS_SEARCHED).min(9998)).any(|year| cron.fires_in_year(&utc, year) > 0);
-    (!fires).then(|| {
+    (!cron.fires_within(year..=year.saturating_add(YEARS_SEARCHED))).then(|| {
         Finding::warning(
             rule::INVALID_SCHEDULE,
             node.span(),

@@ -1,10 +1,11 @@
 //! A parsed cron expression of either dialect, and the instants at which it fires.
 
 use std::fmt;
+use std::ops::RangeInclusive;
 
-use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::Offset;
+use jiff::{Timestamp, ToSpan};
 
 use super::{DAY, Fires, Window, Zone, quartz, unix};
 
@@ -112,7 +113,14 @@ impl Cron {
         self.hours == HOUR.all()
     }
 
+    /// Whether it names any day of those years.
+    pub fn fires_within(&self, years: RangeInclusive<i16>) -> bool {
+        let days = Date::new(*years.start(), 1, 1).into_iter().flat_map(|first| first.series(1.day()));
+        days.take_while(|day| years.contains(&day.year())).any(|day| self.fires_on(day))
+    }
+
     /// How often it fires in the calendar year of its own zone.
+    #[cfg(test)]
     pub fn fires_in_year(&self, zone: &Zone, year: i16) -> u64 {
         let window = zone.year(year);
         self.fires(zone, window).count(window)

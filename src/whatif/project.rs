@@ -128,9 +128,14 @@ impl Project {
         if command == self.command.to_string() {
             return self.report();
         }
-        let last = self.repriced.take().filter(|(last, _)| *last == command).map(|(_, report)| report);
-        let report = last.unwrap_or_else(|| Arc::new(self.costing.repriced(scenario.settings.clone()).savings()));
-        self.repriced = Some((command, report.clone()));
+        if let Some((_, report)) = self.repriced.as_ref().filter(|(last, _)| *last == command) {
+            return report.clone();
+        }
+        let costing = self.costing.repriced(scenario.settings.clone());
+        let report = Arc::new(costing.savings());
+        let last = self.repriced.replace((command, report.clone()));
+        // Freeing a large project takes long enough to be felt, so the answer does not wait for it.
+        rayon::spawn(move || drop((costing, last)));
         report
     }
 }
