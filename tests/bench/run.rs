@@ -11,8 +11,9 @@ const JOBS: usize = 1000;
 const RUNS: usize = 21;
 
 fn main() {
-    let folder = tempfile::tempdir().unwrap();
-    let (specs, bundle) = (folder.path().join("specs"), folder.path().join("bundle"));
+    // They stay, for the browser's benchmark to use.
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
+    let (specs, bundle) = (folder.join("specs"), folder.join("bundle"));
     write_projects(&specs, &bundle);
     let cases: [(&str, &Path, &[&str]); 5] = [
         ("check, one job", &specs, &["check", "jobs/1.json", "--policy", "policy.json"]),
