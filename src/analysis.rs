@@ -31,13 +31,17 @@ impl Analysis {
     /// reaches them.
     pub fn select_dependents(&mut self) {
         let inventory = &self.inventory;
+        // `--policy` governs any cluster at all. That its file lies among the specs asked for draws in no others.
+        let follows_policies = self.settings.policies.is_empty()
+            || self.settings.changed
+            || inventory.selected().all(|resource| resource.kind == Kind::Policy);
         let depends = |cluster: &Cluster<'_>| {
             let governance = self.policies.governing(inventory, cluster);
             let policies = governance.policies().iter().map(|policy| &inventory.resources()[policy.position]);
             let pool_ids =
                 ["instance_pool_id", "driver_instance_pool_id"].into_iter().filter_map(|field| cluster.spec.get(field));
             let pools = pool_ids.filter_map(|id| inventory.referent(cluster.owner, Kind::Pool, id));
-            policies.chain(pools).any(|resource| resource.selected)
+            policies.filter(|_| follows_policies).chain(pools).any(|resource| resource.selected)
         };
         let others = inventory.resources().iter().enumerate().filter(|(_, resource)| !resource.selected);
         let dependents: Vec<usize> = others

@@ -3,6 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use crate::cost::with;
+use crate::git::{POLICY, daily_job};
 use crate::support::Project;
 
 /// Each finding on a cluster with these extra fields, as `severity rule attribute`.
@@ -96,4 +97,14 @@ fn two_policies_with_one_id_are_not_chosen_between() {
     let cluster = json!({"cluster_name": "a", "policy_id": "A", "num_workers": 9}).to_string();
     let found = Project::new(&[("a.json", &cluster), ("p.json", &policy(1)), ("q.json", &policy(2))]).findings(&[]);
     assert!(found.len() == 1 && found[0].contains("several policies \"A\" that differ"), "{found:?}");
+}
+
+#[test]
+fn a_policy_flag_reaches_only_the_specs_asked_for() {
+    let (ours, theirs) = (daily_job("ours", 8), daily_job("theirs", 40));
+    let project = Project::new(&[("a/policy.json", POLICY.1), ("a/job.yml", &ours), ("b/job.yml", &theirs)]);
+    let exit_code = |paths: &[&str]| project.run(&[&["check", "--policy", "a/policy.json"], paths].concat()).code;
+    assert_eq!(exit_code(&["a"]), 0);
+    assert_eq!(exit_code(&["a/policy.json"]), 1);
+    assert_eq!(exit_code(&["--changed", "a/policy.json", "a/job.yml"]), 1);
 }
