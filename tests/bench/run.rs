@@ -58,6 +58,8 @@ fn write_projects(specs: &Path, bundle: &Path) {
         "targets": {"dev": {"mode": "development"}, "test": {}, "prod": {"variables": {"least": 2}}},
     });
     write(bundle.join("databricks.yml"), &root);
+    // A config marks a repository's root, so that nothing around these is read.
+    [specs, bundle].iter().for_each(|root| fs::write(root.join("bricklint.toml"), "").unwrap());
     for number in 1..=JOBS {
         write(specs.join(format!("jobs/{number}.json")), &job(number, json!(2)));
         let resources = json!({"resources": {"jobs": {format!("job_{number}"): job(number, json!("${var.least}"))}}});
