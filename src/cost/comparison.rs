@@ -266,8 +266,8 @@ fn in_pools(shape: &Shape, ready: Option<Decimal>, timeout: Seconds, pools: &mut
     let needs = [(&mut shape.driver, &vms.driver, Decimal::ONE), (&mut shape.worker, worker, shape.workers.low)];
     for (node, vm, count) in needs {
         let charges = CASES.map(|case| vec![vm.charge("", Decimal::ONE, case)]);
-        let name = &charges.expected[0].item;
-        let index = pools.iter().position(|pool| pool.venue.name == *name).unwrap_or_else(|| {
+        let name = &*charges.expected[0].item;
+        let index = pools.iter().position(|pool| pool.venue.name == name).unwrap_or_else(|| {
             let venue = Venue::new("pool", name, Compute::Pool, Life::Task);
             let venue = venue.priced(|_| Ok(Rates::new(charges.clone(), charges.clone())));
             pools.push(Pool { venue, min_idle: Decimal::ZERO, timeout: timeout.0 });

@@ -1,5 +1,6 @@
 //! What is being priced: the resources read and the settings.
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::notes::{Notes, Source, Unpriced};
@@ -26,6 +27,11 @@ impl<'a> Input<'a> {
         &self.inventory.resources()[position]
     }
 
+    /// The cloud that a resource points to, else that of those beside it.
+    pub fn cloud(&self, resource: &Resource) -> Option<Cloud> {
+        self.clouds.0[self.inventory.position(resource)?]
+    }
+
     /// The position of the resource that `id`, in the spec of `from`, names.
     pub fn find(&self, from: &Resource, kind: Kind, id: &Node) -> Result<usize, Unpriced> {
         let found = self.inventory.referent(from, kind, id).and_then(|found| self.inventory.position(found));
@@ -47,22 +53,19 @@ impl<'a> Input<'a> {
     }
 }
 
-/// The cloud of each project and target whose resources agree on one. It is deployed to one workspace.
-pub(super) struct Clouds(FxHashMap<(String, Option<String>), Option<Cloud>>);
+/// The cloud of each resource of the inventory.
+pub(super) struct Clouds(Vec<Option<Cloud>>);
 
 impl Clouds {
+    /// One that points to none has that of its project and target, which is deployed to one workspace, if they agree.
     pub fn new(inventory: &Inventory) -> Self {
-        let mut clouds = FxHashMap::default();
-        for resource in inventory.resources() {
-            let Some(cloud) = own_cloud(resource) else { continue };
-            clouds.entry(deployment(resource)).or_insert(Some(cloud)).take_if(|other| *other != cloud);
+        let own: Vec<_> = inventory.resources().par_iter().map(|resource| (resource, own_cloud(resource))).collect();
+        let mut agreed = FxHashMap::default();
+        for &(resource, cloud) in &own {
+            let Some(cloud) = cloud else { continue };
+            agreed.entry(deployment(resource)).or_insert(Some(cloud)).take_if(|other| *other != cloud);
         }
-        Self(clouds)
-    }
-
-    /// The cloud that a resource points to, else that of those beside it.
-    pub fn of(&self, resource: &Resource) -> Option<Cloud> {
-        own_cloud(resource).or_else(|| *self.0.get(&deployment(resource))?)
+        Self(own.iter().map(|(resource, cloud)| cloud.or_else(|| *agreed.get(&deployment(resource))?)).collect())
     }
 }
 
@@ -74,6 +77,6 @@ fn own_cloud(resource: &Resource) -> Option<Cloud> {
     by_spec.or_else(|| Cloud::of_host(resource.facts.host.as_deref()?))
 }
 
-fn deployment(resource: &Resource) -> (String, Option<String>) {
-    (resource.project.clone(), resource.target.clone())
+fn deployment(resource: &Resource) -> (&str, Option<&str>) {
+    (&resource.project, resource.target.as_deref())
 }

@@ -70,7 +70,7 @@ impl Plan {
 
 impl<'a> Planner<'a> {
     fn plan(input: Input<'a>, resource: &'a Resource, timing: Timing<'a>) -> (Self, Vec<Step>) {
-        let (scope, cloud) = (input.settings.scope(resource), input.clouds.of(resource));
+        let (scope, cloud) = (input.settings.scope(resource), input.cloud(resource));
         let (places, shared, notes) = Default::default();
         let mut planner = Self { input, resource, scope, cloud, timing, places, shared, notes };
         let steps = if resource.kind == Kind::Pipeline { vec![planner.update()] } else { planner.tasks() };

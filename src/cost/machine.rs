@@ -1,5 +1,7 @@
 //! A node of a cluster, pool or warehouse: its type, how its VM is bought, and what that costs.
 
+use std::sync::Arc;
+
 use rust_decimal::Decimal;
 
 use super::amount::Case;
@@ -12,16 +14,16 @@ use crate::pricing::{Cloud, Market, NodeType};
 /// The prices of a VM as it is bought.
 #[derive(Debug, Clone)]
 pub(super) struct Vm {
-    node_type: String,
     /// In the low and expected cases.
     usual: Offer,
     /// In the high case.
     dearest: Offer,
 }
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 struct Offer {
-    terms: &'static str,
+    /// "i3.xlarge on demand".
+    item: Arc<str>,
     price: Price,
 }
 
@@ -49,23 +51,17 @@ impl Vm {
                 Unpriced::because(format!("{node_type} has no {terms} price on {}", market.cloud))
                     .set(format!("prices.node_types.\"{node_type}\".{key}"))
             })?;
-            Ok(Offer { terms, price: Price::vm(&quote, &format!("{node_type} {terms}"), settings, notes) })
+            let item: Arc<str> = [node_type, terms].join(" ").into();
+            Ok(Offer { price: Price::vm(&quote, &item, settings, notes), item })
         };
         let usual = offer(availability != Availability::OnDemand)?;
-        let dearest = if availability == Availability::SpotWithFallback { offer(false)? } else { usual };
-        Ok(Self { node_type: node_type.into(), usual, dearest })
+        let dearest = if availability == Availability::SpotWithFallback { offer(false)? } else { usual.clone() };
+        Ok(Self { usual, dearest })
     }
 
     pub fn charge(&self, part: &'static str, count: Decimal, case: Case) -> Charge {
-        let Offer { terms, price } = if case == Case::High { self.dearest } else { self.usual };
-        Charge {
-            part,
-            item: format!("{} {terms}", self.node_type),
-            count,
-            rate: Decimal::ONE,
-            unit: Unit::VmHour,
-            price,
-        }
+        let Offer { item, price } = if case == Case::High { &self.dearest } else { &self.usual }.clone();
+        Charge { part, item, count, rate: Decimal::ONE, unit: Unit::VmHour, price }
     }
 }
 

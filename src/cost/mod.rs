@@ -173,7 +173,8 @@ impl<A: Deref<Target = Analysis> + Sync> Costing<A> {
 
     /// How many times dearer a job's DBUs are on an all-purpose cluster, for when that cluster is unknown.
     pub fn all_purpose_ratio(&self, job: &Resource) -> Option<Decimal> {
-        let market = self.settings.scope(job).market(self.clouds.of(job), &mut Notes::default());
+        let cloud = Input::new(&self.analysis, &self.settings, &self.clouds).cloud(job);
+        let market = self.settings.scope(job).market(cloud, &mut Notes::default());
         self.settings.catalogue.all_purpose_ratio(&market)
     }
 

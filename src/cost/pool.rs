@@ -34,7 +34,7 @@ impl Pool {
             let count = count.filter(|count| (0..=Amount::LARGEST).contains(count));
             min_idle = count.ok_or_else(|| Unpriced::unknown(spec, "min_idle_instances"))?.into();
             timeout = minutes_field(spec, "idle_instance_autotermination_minutes", USUAL_TIMEOUT_MINUTES)?;
-            let market = settings.scope(resource).market(input.clouds.of(resource), notes);
+            let market = settings.scope(resource).market(input.cloud(resource), notes);
             let vm = Vm::new(node_type, Availability::of_pool(spec, market.cloud, notes)?, &market, settings, notes)?;
             let charges = CASES.map(|case| vec![vm.charge("", Decimal::ONE, case)]);
             Ok(Rates::new(charges.clone(), charges))

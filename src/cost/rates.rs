@@ -1,5 +1,7 @@
 //! What an hour of some compute costs, line by line. Every dollar of an estimate is multiplied out here.
 
+use std::sync::Arc;
+
 use jiff::civil::Date;
 use rust_decimal::Decimal;
 
@@ -28,7 +30,7 @@ pub(super) struct Charge {
     /// "driver", "workers".
     pub part: &'static str,
     /// "i3.xlarge on demand", "jobs".
-    pub item: String,
+    pub item: Arc<str>,
     pub count: Decimal,
     pub rate: Decimal,
     pub unit: Unit,
@@ -72,7 +74,7 @@ pub struct Component {
     /// "driver", "workers", or nothing.
     pub part: &'static str,
     /// The SKU, or the node type and how it is bought.
-    pub item: String,
+    pub item: Arc<str>,
     pub phase: Phase,
     pub count: Decimal,
     pub rate: Decimal,
@@ -84,7 +86,7 @@ pub struct Component {
     pub amount: Decimal,
 }
 
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
 struct Hourly {
     dbus: Decimal,
     dbu_cost: Decimal,
@@ -105,7 +107,7 @@ impl Rates {
     /// Starting bills VMs and no DBUs. Idle bills both.
     pub fn bill(&self, uptime: &Cases<Uptime>) -> Cost {
         let rates = self.busy.zip(self.idle);
-        let Cases { low, expected, high } = rates.zip(*uptime).map(|((busy, idle), uptime)| {
+        let Cases { low, expected, high } = rates.zip(*uptime).map_distinct(|((busy, idle), uptime)| {
             let spent = |hourly: Decimal, seconds: Decimal| hourly.saturating_mul(seconds) / HOUR;
             let (idle_dbu_cost, idle_vm_cost) = (spent(idle.dbu_cost, uptime.idle), spent(idle.vm_cost, uptime.idle));
             let startup = spent(idle.vm_cost, uptime.starting);

@@ -1,5 +1,7 @@
 //! A cluster as its price sees it: so many nodes of such types, bought so.
 
+use std::sync::Arc;
+
 use rust_decimal::Decimal;
 
 use super::amount::{CASES, Case, Cases};
@@ -104,7 +106,7 @@ impl Shape {
             true => settings.catalogue.photon_multiplier(&self.market, sku).ok_or_else(no_multiplier)?.value,
             false => Decimal::ONE,
         };
-        let item = if photon { format!("{sku} with Photon") } else { sku.to_string() };
+        let item: Arc<str> = if photon { format!("{sku} with Photon") } else { sku.to_string() }.into();
         let charges = |workers: Decimal, case: Case| {
             let dbus = [("driver", &self.driver, Decimal::ONE), ("workers", &self.worker, workers)].map(
                 |(part, node, count)| Charge {

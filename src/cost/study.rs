@@ -184,7 +184,7 @@ impl<'a> ClusterLever<'a> {
         selector: Selector,
     ) -> Self {
         let (cluster, notes) = (Cluster { owner, role, spec, span }, &mut Notes::default());
-        let (scope, cloud) = (input.settings.scope(owner), input.clouds.of(owner));
+        let (scope, cloud) = (input.settings.scope(owner), input.cloud(owner));
         let (running, market, node_type, photon) = match Shape::read(input, &scope, &cluster, cloud) {
             Ok(shape) => (shape.spec, shape.market, Some(shape.worker.node_type), shape.photon),
             Err(_) => {

@@ -105,7 +105,7 @@ impl Venue {
         let scope = input.settings.scope(resource);
         let venue = Self::new("cluster", &resource.key, Compute::AllPurpose, Life::Task);
         let read = |cluster| {
-            let shape = Shape::read(input, &scope, cluster, input.clouds.of(resource))?;
+            let shape = Shape::read(input, &scope, cluster, input.cloud(resource))?;
             Ok((stops_after(&shape.spec, "autotermination_minutes", 0)?, shape))
         };
         match resource.clusters().first().map(read) {
@@ -132,7 +132,7 @@ impl Venue {
             let rate = notes.assume_of(Some(&name), "dbus_per_hour", rate).0;
             Ok(Rates::flat(Charge {
                 part: "",
-                item: sku.to_string(),
+                item: sku.to_string().into(),
                 count: Decimal::ONE,
                 rate,
                 unit: Unit::Dbu,
@@ -152,7 +152,7 @@ impl Venue {
                 Unpriced::because(reason).set(format!("prices.gpu.{accelerator}"))
             })?;
             let price = Price::dbu(&quote, accelerator, scope.settings, notes);
-            let item = accelerator.to_owned();
+            let item = accelerator.into();
             Ok(Rates::flat(Charge { part: "GPUs", item, count, rate: Decimal::ONE, unit: Unit::GpuHour, price }))
         })
     }

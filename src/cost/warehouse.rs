@@ -37,7 +37,7 @@ impl Venue {
                 (None, None) => return Err(Unpriced::unknown(spec, "cluster_size").set("size")),
             };
             let clusters = clusters(spec, &scope, notes)?;
-            rates(size, sku, clusters, &scope.market(input.clouds.of(resource), notes), settings, notes)
+            rates(size, sku, clusters, &scope.market(input.cloud(resource), notes), settings, notes)
         })
     }
 
@@ -106,7 +106,7 @@ fn rates(
         }
     }
     let charges = |count: Decimal, case| {
-        let dbus = Charge { part: "", item: format!("{sku}, {size}"), count, rate, unit: Unit::Dbu, price };
+        let dbus = Charge { part: "", item: format!("{sku}, {size}").into(), count, rate, unit: Unit::Dbu, price };
         [dbus].into_iter().chain(vms.iter().map(|(part, vm, each)| vm.charge(part, each * count, case))).collect()
     };
     Ok(Rates::new(CASES.map(|case| charges(*clusters.get(case), case)), CASES.map(|case| charges(clusters.low, case))))

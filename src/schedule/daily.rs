@@ -66,14 +66,18 @@ impl<T: Hash + Eq> Daily<T> {
         let mut patterns = IndexSet::default();
         let mut known = FxHashMap::default();
         let mut days = Vec::with_capacity(self.days.len());
-        for &pattern in &self.days {
-            let (output, next) = *known.entry((current, pattern)).or_insert_with(|| {
-                let mut state = states[current].clone();
-                let output = step(&mut state, &self.patterns[pattern]);
-                (intern(&mut patterns, output), states.insert_full(state).0)
-            });
-            days.push(output);
-            current = next;
+        for alike in self.days.chunk_by(|a, b| a == b) {
+            let (pattern, end) = (alike[0], days.len() + alike.len());
+            while days.len() < end {
+                let (output, next) = *known.entry((current, pattern)).or_insert_with(|| {
+                    let mut state = states[current].clone();
+                    let output = step(&mut state, &self.patterns[pattern]);
+                    (intern(&mut patterns, output), states.insert_full(state).0)
+                });
+                // Once a day leaves the state as it was, so do all the days like it that follow.
+                days.resize(if next == current { end } else { days.len() + 1 }, output);
+                current = next;
+            }
         }
         Daily { patterns, days }
     }

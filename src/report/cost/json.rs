@@ -112,7 +112,7 @@ fn comparison(comparison: &Comparison) -> Json {
 
 fn component(line: &Component) -> Json {
     json!({
-        "name": line.name(), "item": line.item, "phase": line.phase.name(), "count": decimal(line.count),
+        "name": line.name(), "item": *line.item, "phase": line.phase.name(), "count": decimal(line.count),
         "rate": decimal(line.rate), "hours": decimal(line.hours), "quantity": decimal(line.quantity),
         "unit": line.unit.name(), "price": decimal(line.price),
         "price_as_of": line.price_as_of.map(|date| date.to_string()), "amount": decimal(line.amount),
