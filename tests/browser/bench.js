@@ -1,4 +1,4 @@
-// Times changes on the what-if page, from the control's event until the new figures are in the page and laid out.
+// Times changes on the what-if page, from the control's event until the engine's answer arrives, and until it is laid out.
 //
 // usage: BRICKLINT=target/release/bricklint node tests/browser/bench.js DIR [WHATIF FLAGS]
 
@@ -9,7 +9,7 @@ const [folder, ...flags] = process.argv.slice(2);
 
 /** Runs in the page. Every round takes a value that is new, so that no answer is one that was kept. */
 async function time([selector, values]) {
-  const times = [];
+  const [answered, shown] = [[], []];
   for (const value of values) {
     const control = document.querySelector(selector);
     const drawn = new Promise((done) => new MutationObserver(done).observe(document.querySelector("#figures"), { childList: true }));
@@ -18,10 +18,11 @@ async function time([selector, values]) {
     control.dispatchEvent(new Event("input", { bubbles: true }));
     await drawn;
     document.body.getBoundingClientRect();
-    times.push(performance.now() - start);
+    shown.push(performance.now() - start);
     await new Promise((done) => setTimeout(done, 50));
+    answered.push(performance.getEntriesByType("resource").findLast((entry) => entry.initiatorType === "fetch").responseEnd - start);
   }
-  return times.sort((a, b) => a - b);
+  return [answered, shown].map((times) => times.sort((a, b) => a - b));
 }
 
 const server = await serve(folder, ...flags);
@@ -29,8 +30,9 @@ const browser = await launch();
 try {
   const page = await browser.newPage();
   const measure = async (name, selector) => {
-    const times = await page.evaluate(time, [selector, Array.from({ length: ROUNDS }, (_, round) => String(41 + round))]);
-    console.log(`${name.padEnd(24)} median ${times[ROUNDS / 2].toFixed(0)} ms, slowest ${times.at(-1).toFixed(0)} ms`);
+    const [answered, shown] = await page.evaluate(time, [selector, Array.from({ length: ROUNDS }, (_, round) => String(41 + round))]);
+    const spread = (times) => `median ${times[ROUNDS / 2].toFixed(0)} ms, slowest ${times.at(-1).toFixed(0)} ms`;
+    console.log(`${name.padEnd(24)} answered: ${spread(answered)}; laid out: ${spread(shown)}`);
   };
   await page.goto(server.address, { timeout: 0 });
   console.log(`${binary}: ${await page.textContent(".title p")}, ${ROUNDS} changes each`);
