@@ -126,7 +126,7 @@ fn sweep(flags: &CostArgs, costing: &Costing<&Analysis>, path: &str, values: &st
     let priced = |value: &str| {
         let flags = flags.with(path, value).map_err(|cause| Fatal(format!("--sweep: {cause}")))?;
         let settings = flags.applied_to(costing.settings().clone())?;
-        Ok((value.to_owned(), Costing::new(costing.analysis(), settings).summary()))
+        Ok((value.to_owned(), costing.repriced(settings).summary()))
     };
     let values: Vec<_> =
         values.split(',').map(str::trim).filter(|value| !value.is_empty()).map(priced).collect::<Result<_, _>>()?;
