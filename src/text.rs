@@ -1,6 +1,10 @@
 //! Small pieces of wording that every layer shares.
 
 use std::borrow::Cow;
+use std::hash::Hash;
+
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
 
 /// The candidate that `word` is most likely a misspelling of.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
@@ -31,7 +35,9 @@ pub fn did_you_mean<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str
 
 /// A name without case or separators, so that `max_value` meets `maxValue`.
 pub fn fold(name: &str) -> String {
-    name.chars().filter(|c| !matches!(c, '_' | '-')).flat_map(char::to_lowercase).collect()
+    let mut folded = String::with_capacity(name.len());
+    folded.extend(name.chars().filter(|c| !matches!(c, '_' | '-')).flat_map(char::to_lowercase));
+    folded
 }
 
 /// "1 job", "2 policies".
@@ -53,6 +59,11 @@ pub fn join<T: AsRef<str>>(items: &[T], word: &str) -> String {
             format!("{} {word} {}", rest.join(", "), last.as_ref())
         }
     }
+}
+
+/// Each item once, where it first stood.
+pub fn distinct<T: Hash + Eq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    items.into_iter().collect::<IndexSet<T, FxBuildHasher>>().into_iter().collect()
 }
 
 /// Whether a terminal would act on this character, or reorder text around it, instead of drawing it.

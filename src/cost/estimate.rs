@@ -1,10 +1,6 @@
 //! One resource's figures, with all that they rest on and leave out.
 
-use std::hash::Hash;
-
-use indexmap::IndexSet;
 use rust_decimal::Decimal;
-use rustc_hash::FxBuildHasher;
 
 use super::alternatives::{Alternative, BreakEven, Change};
 use super::amount::{Cases, Cost};
@@ -20,6 +16,7 @@ use super::world::World;
 use crate::model::{Kind, Resource};
 use crate::pricing::Sku;
 use crate::source::Span;
+use crate::text::distinct;
 
 #[derive(Debug, Clone)]
 pub struct Estimate {
@@ -144,10 +141,6 @@ impl Estimate {
 fn uncounted_user(what: &str) -> Unpriced {
     let hint = Some("set runs_per_month for that job".to_owned());
     Unpriced { hint, ..Unpriced::because("a job with an unknown number of runs uses it") }.about(what)
-}
-
-fn distinct<T: Hash + Eq>(items: Vec<T>) -> Vec<T> {
-    items.into_iter().collect::<IndexSet<T, FxBuildHasher>>().into_iter().collect()
 }
 
 impl World<'_> {

@@ -124,8 +124,8 @@ pub fn secrets_in_source(text: &str) -> Vec<Range<usize>> {
 }
 
 fn is_secret_name(key: &str) -> bool {
-    let mut name = key.to_ascii_lowercase();
-    name.retain(|c| !matches!(c, '_' | '-' | '.'));
+    let mut name = crate::text::fold(key);
+    name.retain(|c| c != '.');
     let is_azure_key = name.split("fsazure").skip(1).any(|rest| {
         ["accountkey", "accountoauth2clientsecret", "sasfixedtoken"].iter().any(|start| rest.starts_with(start))
     });

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use crate::model::{Finding, Related};
-use crate::text;
+use crate::text::{self, distinct};
 
 /// Findings that say the same thing at the same place.
 pub struct Merged<'a> {
@@ -79,8 +79,4 @@ impl<'a> Merged<'a> {
         }
         notes
     }
-}
-
-fn distinct<'a>(items: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
-    items.collect::<indexmap::IndexSet<_>>().into_iter().collect()
 }

@@ -28,6 +28,7 @@ use super::cost::{Document, workflows_and_history};
 use crate::analysis::Analysis;
 use crate::cost::{Costing, Estimate, Report, Settings};
 use crate::source::Sources;
+use crate::text::distinct;
 
 pub const STYLE: &str = include_str!("style.css");
 /// Charts for a thousand jobs would make a file too large to mail.
@@ -123,9 +124,7 @@ pub fn small_print(settings: &Settings) -> String {
 
 /// What could not be read, and so is in no figure.
 pub fn gaps(analysis: &Analysis) -> Vec<String> {
-    let gaps = analysis.gaps();
-    let lines = gaps.iter().map(|gap| format!("{}: {}", place(&analysis.sources, gap.span), gap.message));
-    lines.collect::<indexmap::IndexSet<String>>().into_iter().collect()
+    distinct(analysis.gaps().iter().map(|gap| format!("{}: {}", place(&analysis.sources, gap.span), gap.message)))
 }
 
 /// "resources/etl.yml:3".
