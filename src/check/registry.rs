@@ -133,7 +133,7 @@ fn run_on(
     if resource.facts.requests.len() > 1 {
         // Databricks judges each request by itself.
         let alone = |spec: &Node| {
-            let facts = Facts { requests: Vec::new(), ..resource.facts.clone() };
+            let facts = Box::new(Facts { requests: Vec::new(), ..Facts::clone(&resource.facts) });
             run_on(
                 rules,
                 house,

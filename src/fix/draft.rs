@@ -50,7 +50,7 @@ impl Draft {
         Some(match value {
             Value::Null => Self::Word("null".to_owned()),
             Value::Bool(flag) => Self::Word(flag.to_string()),
-            Value::Number(number) => Self::Word(number.normalize().to_string()),
+            Value::Number(number) => Self::Word(number.decimal().normalize().to_string()),
             Value::Text(text) => Self::Text(text.to_string(), quote),
             _ => return None,
         })

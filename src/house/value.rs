@@ -123,7 +123,7 @@ impl<'a> Part<'a> {
             }
             model::Value::Null => Value::Scalar(cel::Value::Null),
             model::Value::Bool(flag) => Value::of(*flag),
-            model::Value::Number(number) => Value::number(*number, true),
+            model::Value::Number(number) => Value::number(number.decimal(), true),
             model::Value::Text(text) => Value::of(&**text),
             model::Value::List(_) | model::Value::Map(_) => Value::Spec(self),
         })

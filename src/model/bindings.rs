@@ -53,7 +53,7 @@ impl Inventory {
                     Some(_) | None => continue,
                 };
                 if seen.insert((kind, text, &job.project, &job.target)) {
-                    let facts = Facts { host: job.facts.host.clone(), ..proxy.facts };
+                    let facts = Box::new(Facts { host: job.facts.host.clone(), ..*proxy.facts });
                     let (project, target) = (job.project.clone(), job.target.clone());
                     proxies.push(Resource { project, target, facts, selected: false, ..proxy });
                 }
@@ -74,7 +74,7 @@ fn links_of(job: &Resource) -> impl Iterator<Item = (Kind, &Node)> {
 }
 
 fn unread(kind: Kind, id: &Node, text: &str) -> Resource {
-    let facts = Facts { id: Some(text.to_owned()), proxy: Some(Proxy::Unread), ..Facts::default() };
+    let facts = Box::new(Facts { id: Some(text.to_owned()), proxy: Some(Proxy::Unread), ..Facts::default() });
     Resource { facts, ..Resource::new(kind, text, "", id.span(), id.replaced(Map::default())) }
 }
 
@@ -84,5 +84,5 @@ fn called(theirs: &Resource) -> Resource {
     if let Some(fields) = copy.spec.as_map_mut() {
         fields.retain(|field, _| field != "triggers" && !super::TRIGGER_FIELDS.contains(&field));
     }
-    Resource { facts: Facts { snapshot: None, proxy: Some(Proxy::Called), ..copy.facts.clone() }, ..copy }
+    Resource { facts: Box::new(Facts { snapshot: None, proxy: Some(Proxy::Called), ..*copy.facts }), ..copy }
 }

@@ -16,7 +16,7 @@ const LENGTH_BITS: u32 = 5;
 static KEYS: LockFreeFrozenVec<&'static str> = LockFreeFrozenVec::new();
 
 /// A position in [`KEYS`], above the last bits of the text's length, which tell most keys apart without a look.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Key(u32);
 
 impl Key {
@@ -59,14 +59,14 @@ fn length_bits(text: &str) -> u32 {
     text.len() as u32 % (1 << LENGTH_BITS)
 }
 
-pub(super) fn text(text: &str) -> Arc<str> {
-    thread_local!(static SEEN: RefCell<Vec<Option<Arc<str>>>> = RefCell::new(vec![None; RECENT]));
+pub(super) fn text(text: &str) -> Arc<Box<str>> {
+    thread_local!(static SEEN: RefCell<Vec<Option<Arc<Box<str>>>>> = RefCell::new(vec![None; RECENT]));
     if text.len() > LONGEST_SHARED {
-        return text.into();
+        return Arc::new(text.into());
     }
     SEEN.with_borrow_mut(|seen| match &mut seen[slot(text)] {
-        Some(same) if **same == *text => same.clone(),
-        other => other.insert(text.into()).clone(),
+        Some(same) if ***same == *text => same.clone(),
+        other => other.insert(Arc::new(text.into())).clone(),
     })
 }
 

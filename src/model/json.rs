@@ -1,6 +1,5 @@
 //! Nodes as plain JSON, for output. Origins are lost, so nothing is decided from this form.
 
-use rust_decimal::prelude::ToPrimitive;
 use serde_json::{Value as Json, json};
 
 use super::{Map, Node, Value, parse_number, secret};
@@ -12,7 +11,7 @@ impl Node {
         let value = match json {
             Json::Null => Value::Null,
             Json::Bool(flag) => (*flag).into(),
-            Json::Number(number) => parse_number(&number.to_string()).map_or(Value::Null, Value::Number),
+            Json::Number(number) => parse_number(&number.to_string()).map_or(Value::Null, Value::from),
             Json::String(text) => text.as_str().into(),
             Json::Array(items) => items.iter().map(|item| Self::from_json(item, span)).collect::<Vec<_>>().into(),
             Json::Object(fields) => {
@@ -31,12 +30,12 @@ impl Node {
         match &self.value {
             Value::Null => Json::Null,
             Value::Bool(flag) => Json::Bool(*flag),
-            Value::Number(number) => match number.to_i64().filter(|_| number.is_integer()) {
+            Value::Number(_) => match self.as_integer() {
                 Some(integer) => json!(integer),
-                None => number.to_string().parse().unwrap_or(Json::Null),
+                None => self.as_number().and_then(|number| number.to_string().parse().ok()).unwrap_or(Json::Null),
             },
             Value::Text(text) if secret::is_masked(key, text) => json!({"$unknown": secret::HIDDEN}),
-            Value::Text(text) => json!(&**text),
+            Value::Text(text) => json!(&***text),
             Value::List(items) => secret::named_items(key, items).map(|(name, item)| item.json_under(name)).collect(),
             Value::Map(map) => {
                 map.iter().map(|(name, node)| (name, node.json_under(secret::subject_in(key, map, name)))).collect()

@@ -11,7 +11,8 @@ const FEW: usize = 24;
 
 #[derive(Debug, Clone, Default)]
 pub struct Map {
-    entries: Vec<Entry>,
+    /// With no room to spare, since most maps are small and are kept.
+    entries: Box<[Entry]>,
     /// Each key's position, once there are more than [`FEW`].
     index: Option<Box<Index>>,
     /// There may be more keys than these, as after `f(a=1, **unknown)`: a missing one is unknown, not absent.
@@ -36,9 +37,30 @@ impl PartialEq for Map {
     }
 }
 
+impl Entry {
+    pub fn new(key: &str, key_span: Span, node: Node) -> Self {
+        Self { key: Key::new(key), key_span, node }
+    }
+
+    pub fn key(&self) -> &'static str {
+        self.key.as_str()
+    }
+}
+
 impl Map {
-    pub fn with_capacity(entries: usize) -> Self {
-        Self { entries: Vec::with_capacity(entries), ..Self::default() }
+    /// A map of these entries. Where a key comes again, its last value counts, and `on_repeat` is given the entry that
+    /// is lost and the place of the key that replaces it.
+    pub fn of(entries: Box<[Entry]>, mut on_repeat: impl FnMut(Entry, Span)) -> Self {
+        let mut map = Self { entries, ..Self::default() };
+        map.reindex();
+        if map.has_repeats() {
+            for entry in std::mem::take(&mut map).entries {
+                if let Some(lost) = map.insert(entry.key(), entry.key_span, entry.node) {
+                    on_repeat(lost, entry.key_span);
+                }
+            }
+        }
+        map
     }
 
     #[inline]
@@ -62,11 +84,10 @@ impl Map {
             return Some(std::mem::replace(entry, Entry { key_span, node, ..*entry }));
         }
         let key = Key::new(key);
-        // Most maps are small, and are kept, so doubling would waste much of a run's memory.
-        if self.len() == self.entries.capacity() && self.len() < FEW {
-            self.entries.reserve_exact(2);
-        }
-        self.entries.push(Entry { key, key_span, node });
+        self.resize(|entries| {
+            entries.reserve_exact(1);
+            entries.push(Entry { key, key_span, node });
+        });
         match &mut self.index {
             Some(index) => drop(index.0.insert(key.as_str(), self.entries.len() - 1)),
             None => self.reindex(),
@@ -87,12 +108,12 @@ impl Map {
             index.0.remove(key);
             index.0.values_mut().filter(|later| **later > position).for_each(|later| *later -= 1);
         }
-        Some(self.entries.remove(position))
+        Some(self.resize(|entries| entries.remove(position)))
     }
 
     pub fn retain(&mut self, mut keep: impl FnMut(&str, &mut Entry) -> bool) {
         let before = self.len();
-        self.entries.retain_mut(|entry| keep(entry.key.as_str(), entry));
+        self.resize(|entries| entries.retain_mut(|entry| keep(entry.key(), entry)));
         if self.len() < before {
             self.reindex();
         }
@@ -130,6 +151,20 @@ impl Map {
         }
     }
 
+    fn has_repeats(&self) -> bool {
+        match &self.index {
+            Some(index) => index.0.len() < self.len(),
+            None => (1..self.len()).any(|at| self.entries[..at].iter().any(|own| own.key == self.entries[at].key)),
+        }
+    }
+
+    fn resize<T>(&mut self, change: impl FnOnce(&mut Vec<Entry>) -> T) -> T {
+        let mut entries = std::mem::take(&mut self.entries).into_vec();
+        let outcome = change(&mut entries);
+        self.entries = entries.into();
+        outcome
+    }
+
     fn reindex(&mut self) {
         let positions = || self.entries.iter().enumerate().map(|(position, entry)| (entry.key.as_str(), position));
         self.index = (self.len() > FEW).then(|| Box::new(Index(positions().collect())));
@@ -162,11 +197,7 @@ impl<'a> Iterator for Fields<'a> {
 /// Each key is taken to be written where its value is.
 impl<K: AsRef<str>> FromIterator<(K, Node)> for Map {
     fn from_iter<I: IntoIterator<Item = (K, Node)>>(pairs: I) -> Self {
-        let mut map = Self::default();
-        for (key, node) in pairs {
-            map.insert(key.as_ref(), node.span(), node);
-        }
-        map
+        Self::of(pairs.into_iter().map(|(key, node)| Entry::new(key.as_ref(), node.span(), node)).collect(), |_, _| ())
     }
 }
 
@@ -181,6 +212,16 @@ mod tests {
 
     proptest! {
         #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), cases: 40, failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn a_repeated_key_keeps_its_first_position_and_its_last_value(keys in prop::collection::vec(0..400_i64, 0..60)) {
+            let span = SourceFile::of("a", "").start();
+            let pairs = || keys.iter().zip(0..).map(|(key, value)| (key.to_string(), Node::new(value, span)));
+            let (model, mut lost) = (IndexMap::<_, _>::from_iter(pairs()), 0);
+            let map = Map::of(pairs().map(|(key, node)| Entry::new(&key, span, node)).collect(), |_, _| lost += 1);
+            prop_assert!(map.iter().eq(model.iter().map(|(key, node)| (key.as_str(), node))));
+            prop_assert_eq!(lost, keys.len() - model.len());
+        }
 
         #[test]
         fn behaves_as_an_ordered_map_with_or_without_its_index(steps in prop::collection::vec((0..60_i64, 0..40_u8), 0..300)) {

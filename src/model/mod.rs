@@ -17,6 +17,7 @@ mod link;
 mod map;
 mod node;
 mod node_query;
+mod number;
 mod origin;
 mod pipeline;
 pub mod priced;
@@ -46,11 +47,11 @@ pub use job::{Compute, Task};
 pub use kind::{Kind, Presets};
 pub use link::IdField;
 pub use map::{Entry, Fields, Map};
-pub use node::{Lookup, Node, Reference, Unknown, Value, parse_number};
+pub use node::{Lookup, Node, Reference, Unknown, Value};
 pub use node_query::NodeQuery;
+pub use number::{Number, parse_number};
 pub use origin::{Origin, Provenance};
 pub use remedy::{Action, Change, Fixed, Remedy, Safety};
-
 pub use resource::{
     DEFINITION_FIELDS, Dropped, Facts, Orchestration, ProviderTool, Recurrence, Resource, ResourceId, ResourceKey,
     Submitted,

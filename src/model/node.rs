@@ -1,13 +1,12 @@
 //! A value that knows where it was written, and that may be unknown.
 
 use std::borrow::Cow;
-use std::str::FromStr;
 use std::sync::Arc;
 
 use rust_decimal::Decimal;
 use rust_decimal::prelude::ToPrimitive;
 
-use super::{Field, Fields, Kind, Map, Origin, Provenance, intern};
+use super::{Field, Fields, Kind, Map, Number, Origin, Provenance, intern, parse_number};
 use crate::source::Span;
 use crate::text;
 
@@ -23,8 +22,9 @@ pub struct Node {
 pub enum Value {
     Null,
     Bool(bool),
-    Number(Decimal),
-    Text(Arc<str>),
+    Number(Number),
+    /// Boxed, so that the pointer needs no length beside it.
+    Text(Arc<Box<str>>),
     List(Arc<Vec<Node>>),
     Map(Arc<Map>),
     /// Something is there, and what it is cannot be known offline.
@@ -227,7 +227,7 @@ impl Node {
     /// A number, also where it is written as text, which the API accepts.
     pub fn as_number(&self) -> Option<Decimal> {
         match &self.value {
-            Value::Number(number) => Some(*number),
+            Value::Number(number) => Some(number.decimal()),
             Value::Text(text) => parse_number(text),
             _ => None,
         }
@@ -252,7 +252,7 @@ impl Node {
     pub fn as_text(&self) -> Option<Cow<'_, str>> {
         match &self.value {
             Value::Text(text) => Some(Cow::Borrowed(text)),
-            Value::Number(number) => Some(number.normalize().to_string().into()),
+            Value::Number(number) => Some(number.decimal().normalize().to_string().into()),
             Value::Bool(flag) => Some(flag.to_string().into()),
             _ => None,
         }
@@ -328,21 +328,17 @@ impl Node {
         }
     }
 
+    /// Whether this node, or any inside it, passes a test.
+    pub fn any(&self, test: &impl Fn(&Node) -> bool) -> bool {
+        test(self) || self.children().any(|child| child.any(test))
+    }
+
     /// How many nodes this is, itself included.
     pub fn size(&self) -> usize {
         let mut size = 0;
         self.visit(&mut |_| size += 1);
         size
     }
-}
-
-/// A plain or scientific decimal number, if it fits.
-pub fn parse_number(text: &str) -> Option<Decimal> {
-    if !text.bytes().all(|byte| byte.is_ascii_digit() || b"+-.eE".contains(&byte)) {
-        return None;
-    }
-    let number = if text.contains(['e', 'E']) { Decimal::from_scientific(text) } else { Decimal::from_str(text) };
-    number.ok().map(|number| number.normalize())
 }
 
 macro_rules! value_from {
@@ -357,12 +353,21 @@ macro_rules! value_from {
 
 value_from! {
     bool => |flag| Self::Bool(flag),
-    i64 => |number| Self::Number(number.into()),
-    Decimal => |number| Self::Number(number),
+    i64 => |number| Decimal::from(number).into(),
+    Decimal => |number| Self::Number(number.into()),
     &str => |text| Self::Text(intern::text(text)),
     String => |text| Self::Text(intern::text(&text)),
     Vec<Node> => |items| Self::List(Arc::new(items)),
     Map => |map| Self::Map(Arc::new(map)),
     Unknown => |unknown| Self::Unknown(Arc::new(unknown)),
     Reference => |reference| Self::Ref(Arc::new(reference)),
+}
+
+#[cfg(test)]
+mod tests {
+    /// Values are most of the memory of a large run.
+    #[test]
+    fn a_value_stays_small() {
+        assert!(size_of::<super::Node>() <= 32 && size_of::<crate::model::Entry>() <= 48);
+    }
 }

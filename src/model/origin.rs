@@ -1,23 +1,35 @@
 //! Where a value was written, and how it got into a spec.
 
+use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
 use crate::source::Span;
 
+/// A value's [`Written`] place, with the references that it passed through on its way into a spec.
 #[derive(Debug, Clone)]
-pub struct Origin {
+pub struct Origin(Route);
+
+/// Every value has an origin and few pass a reference, so those few are boxed to keep the rest small.
+#[derive(Debug, Clone)]
+enum Route {
+    Direct(Written),
+    Via(Arc<Hop>),
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Written {
     /// Where a finding about the value lands: the literal, or the expression that computed it.
     pub span: Span,
     pub provenance: Provenance,
     /// The value carries a YAML anchor, so it may be there only to be used elsewhere.
     pub anchored: bool,
-    via: Option<Arc<Hop>>,
 }
 
-/// A reference that a value passed through on its way into a spec.
-#[derive(Debug)]
+/// A value as it passed one reference.
+#[derive(Debug, Clone)]
 struct Hop {
-    span: Span,
+    written: Written,
+    reference: Span,
     earlier: Option<Arc<Hop>>,
 }
 
@@ -37,12 +49,12 @@ pub enum Provenance {
 
 impl Origin {
     pub fn new(span: Span, provenance: Provenance) -> Self {
-        Self { span, provenance, anchored: false, via: None }
+        Self(Route::Direct(Written { span, provenance, anchored: false }))
     }
 
     /// The references passed on the way, from the use in the spec back towards the literal.
     pub fn via(&self) -> impl Iterator<Item = Span> + '_ {
-        std::iter::successors(self.via.as_deref(), |hop| hop.earlier.as_deref()).map(|hop| hop.span)
+        std::iter::successors(self.last_hop(), |hop| hop.earlier.as_ref()).map(|hop| hop.reference)
     }
 
     /// Where the value enters the spec: the last reference passed, else its own place.
@@ -51,15 +63,40 @@ impl Origin {
     }
 
     /// Records one more reference on the way.
-    pub fn pass(&mut self, span: Span) {
+    pub fn pass(&mut self, reference: Span) {
         // A longer trail tells a reader nothing more, and dropping it would recurse.
         const LONGEST_TRAIL: usize = 16;
-        let earlier = match self.via.take() {
-            Some(last) if std::iter::successors(Some(&last), |hop| hop.earlier.as_ref()).count() >= LONGEST_TRAIL => {
-                last.earlier.clone()
-            }
-            other => other,
+        let earlier = match self.last_hop() {
+            Some(last) if self.via().count() >= LONGEST_TRAIL => last.earlier.clone(),
+            last => last.cloned(),
         };
-        self.via = Some(Arc::new(Hop { span, earlier }));
+        self.0 = Route::Via(Arc::new(Hop { written: **self, reference, earlier }));
+    }
+
+    fn last_hop(&self) -> Option<&Arc<Hop>> {
+        match &self.0 {
+            Route::Direct(_) => None,
+            Route::Via(hop) => Some(hop),
+        }
+    }
+}
+
+impl Deref for Origin {
+    type Target = Written;
+
+    fn deref(&self) -> &Written {
+        match &self.0 {
+            Route::Direct(written) => written,
+            Route::Via(hop) => &hop.written,
+        }
+    }
+}
+
+impl DerefMut for Origin {
+    fn deref_mut(&mut self) -> &mut Written {
+        match &mut self.0 {
+            Route::Direct(written) => written,
+            Route::Via(hop) => &mut Arc::make_mut(hop).written,
+        }
     }
 }

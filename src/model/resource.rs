@@ -22,7 +22,7 @@ pub struct Resource {
     pub span: Span,
     /// The request in the REST API's shape, after its tool's defaults and before any policy.
     pub spec: Node,
-    pub facts: Facts,
+    pub facts: Box<Facts>,
     /// False for a resource outside the paths asked for, read only because others may refer to it.
     pub selected: bool,
 }
@@ -189,7 +189,7 @@ impl Resource {
             target: None,
             span,
             spec,
-            facts: Facts::default(),
+            facts: Box::default(),
             selected: true,
         }
     }
@@ -211,16 +211,13 @@ impl Resource {
 
     /// Whether this is a policy that is declared, or whose rules are written, in a file or under a folder.
     pub fn is_policy_in(&self, sources: &Sources, path: &Path) -> bool {
-        let places = std::iter::once(self.span).chain(self.spec.get("definition").map(Node::span));
-        self.kind == Kind::Policy && places.into_iter().any(|span| sources.file(span.file).path.starts_with(path))
+        let is_there = |span: Span| sources.file(span.file).path.starts_with(path);
+        self.kind == Kind::Policy && (is_there(self.span) || self.spec.get("definition").map(Node::span).is_some_and(is_there))
     }
 
     /// Whether it is declared in such a file, or has a value that is written in one or passed on by one.
     pub fn draws_on(&self, is_the_file: impl Fn(FileId) -> bool) -> bool {
-        let mut found = is_the_file(self.span.file);
-        self.spec
-            .visit(&mut |node| found = found || node.origin.via().chain([node.span()]).any(|at| is_the_file(at.file)));
-        found
+        is_the_file(self.span.file) || self.spec.any(&|node| node.origin.via().chain([node.span()]).any(|at| is_the_file(at.file)))
     }
 
     /// Whether it is in a snapshot that nobody asked about, and so is someone else's.

@@ -69,7 +69,7 @@ impl Step {
 fn plain(value: &Value) -> String {
     match value {
         Value::Text(text) => text.to_string(),
-        Value::Number(number) => number.normalize().to_string(),
+        Value::Number(number) => number.decimal().normalize().to_string(),
         Value::Bool(flag) => flag.to_string(),
         Value::Null => "not set".into(),
         Value::List(_) | Value::Map(_) | Value::Unknown(_) | Value::Ref(_) => "…".into(),

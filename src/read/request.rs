@@ -38,9 +38,7 @@ pub fn finish(resource: &mut Resource, sources: &Sources, findings: &mut Vec<Fin
     if resource.kind == Kind::Job {
         resource.facts.single_task |= lift_single_task(&mut resource.spec);
     }
-    let mut has_null = false;
-    resource.spec.visit(&mut |node| has_null |= node.is_null());
-    if has_null {
+    if resource.spec.any(&Node::is_null) {
         resource.spec.visit_mut(&mut |node| {
             if let Some(map) = node.as_map_mut() {
                 map.retain(|_, entry| !entry.node.is_null());

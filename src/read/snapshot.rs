@@ -128,7 +128,7 @@ impl Snapshots {
                 ..Facts::default()
             };
             let mut resource =
-                Resource { facts, selected, ..Resource::new(kind, key, &project, spec.span(), with_unknowns(&spec)) };
+                Resource { facts: facts.into(), selected, ..Resource::new(kind, key, &project, spec.span(), with_unknowns(&spec)) };
             request::finish(&mut resource, context.sources, &mut self.reading.findings);
             self.reading.resources.push(resource);
         }

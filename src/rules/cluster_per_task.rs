@@ -70,9 +70,8 @@ fn only_cluster(job: &Resource) -> Option<&Node> {
 /// A task's own cluster, where enough of it is known to call it equal to another.
 fn own_cluster(task: Task<'_>) -> Option<&Node> {
     let Compute::Own(cluster) = task.compute() else { return None };
-    let mut is_known = true;
-    cluster.visit(&mut |node| is_known &= node.as_unknown().is_none_or(|unknown| unknown.lookup.is_some()));
-    is_known.then_some(cluster)
+    let is_unknown = |node: &Node| node.as_unknown().is_some_and(|unknown| unknown.lookup.is_none());
+    (!cluster.any(&is_unknown)).then_some(cluster)
 }
 
 pub(super) fn amounts(priced: &Priced<'_>) -> Vec<String> {

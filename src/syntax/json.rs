@@ -7,8 +7,8 @@ use jsonc_parser::common::Ranged;
 use jsonc_parser::errors::{ParseError, ParseErrorKind};
 use jsonc_parser::{CollectOptions, ParseOptions};
 
-use super::{Document, SyntaxError, insert_once, plain_json, syntax_error};
-use crate::model::{Finding, Map, Node, Provenance, Value, parse_number, rule};
+use super::{Document, SyntaxError, map_of, plain_json, syntax_error};
+use crate::model::{Entry, Finding, Node, Provenance, Value, parse_number, rule};
 use crate::source::{SourceFile, Span};
 
 /// The parser's own limit.
@@ -119,18 +119,16 @@ fn convert(value: &ast::Value<'_>, span: &dyn Fn(Range<usize>) -> Span, warnings
         ast::Value::BooleanLit(flag) => flag.value.into(),
         ast::Value::StringLit(text) => (*text.value).into(),
         // A number too large for a decimal is no size or price; as text it still compares and prints.
-        ast::Value::NumberLit(number) => parse_number(number.value).map_or_else(|| number.value.into(), Value::Number),
+        ast::Value::NumberLit(number) => parse_number(number.value).map_or_else(|| number.value.into(), Value::from),
         ast::Value::Array(array) => {
             array.elements.iter().map(|item| convert(item, span, warnings)).collect::<Vec<_>>().into()
         }
         ast::Value::Object(object) => {
-            let mut map = Map::default();
-            for property in &object.properties {
-                let node = convert(&property.value, span, warnings);
+            let entry = |property: &ast::ObjectProp<'_>| {
                 let key_span = span(property.name.start()..property.name.end());
-                insert_once(&mut map, property.name.as_str(), key_span, node, warnings);
-            }
-            map.into()
+                Entry::new(property.name.as_str(), key_span, convert(&property.value, span, warnings))
+            };
+            map_of(object.properties.iter().map(entry).collect(), warnings).into()
         }
     };
     Node::new(converted, span(value.start()..value.end()))

@@ -7,7 +7,7 @@ mod plain_json;
 mod scalar;
 mod yaml;
 
-use crate::model::{Finding, Map, Node, rule};
+use crate::model::{Entry, Finding, Map, Node, rule};
 use crate::source::{SourceFile, Span, paths};
 
 pub use error_hints::{conflict_error, has_conflict_markers, likely_cause};
@@ -49,13 +49,13 @@ fn too_deep(levels: usize) -> String {
     format!("it is nested more than {levels} levels deep")
 }
 
-/// Sets a key; a second value replaces the first, with a warning.
-fn insert_once(map: &mut Map, key: &str, key_span: Span, node: Node, warnings: &mut Vec<Finding>) {
-    if let Some(first) = map.insert(key, key_span, node) {
-        let message = format!("`{key}` is written twice, and only the last value counts");
-        let finding = Finding::warning(rule::SUSPICIOUS_SYNTAX, key_span, message);
-        warnings.push(finding.attribute(key).related(first.key_span, "this one is lost"));
-    }
+/// The map of these entries, with a warning for each key that is written twice.
+fn map_of(entries: Box<[Entry]>, warnings: &mut Vec<Finding>) -> Map {
+    Map::of(entries, |lost, again| {
+        let message = format!("`{}` is written twice, and only the last value counts", lost.key());
+        let finding = Finding::warning(rule::SUSPICIOUS_SYNTAX, again, message);
+        warnings.push(finding.attribute(lost.key()).related(lost.key_span, "this one is lost"));
+    })
 }
 
 /// A parser's sentence, to go after a colon.

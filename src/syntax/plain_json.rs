@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::model::{Map, Node, Value, parse_number};
+use crate::model::{Entry, Map, Node, Value, parse_number};
 use crate::source::Span;
 
 const DEEPEST: usize = 64;
@@ -22,7 +22,7 @@ struct Parser<'a, S> {
     at: usize,
     span: S,
     /// Those of the objects and lists that are open, so that each is allocated once, at its size.
-    entries: Vec<(Cow<'a, str>, Span, Node)>,
+    entries: Vec<Entry>,
     items: Vec<Node>,
 }
 
@@ -46,11 +46,11 @@ impl<'a, S: Fn(Range<usize>) -> Span> Parser<'a, S> {
             let key_span = (parser.span)(start..parser.at);
             parser.take(b':').then_some(())?;
             let node = parser.value(depth)?;
-            parser.entries.push((key, key_span, node));
+            parser.entries.push(Entry::new(&key, key_span, node));
             Some(())
         })?;
-        let mut map = Map::with_capacity(self.entries.len() - first);
-        let are_distinct = self.entries.drain(first..).all(|(key, span, node)| map.insert(&key, span, node).is_none());
+        let mut are_distinct = true;
+        let map = Map::of(self.entries.drain(first..).collect(), |_, _| are_distinct = false);
         are_distinct.then(|| map.into())
     }
 
@@ -102,7 +102,7 @@ impl<'a, S: Fn(Range<usize>) -> Span> Parser<'a, S> {
             "true" | "false" => Some((word == "true").into()),
             "null" => Some(Value::Null),
             _ if are_digits(whole) && are_digits(fraction) && (whole == "0" || !whole.starts_with('0')) => {
-                parse_number(word).map(Value::Number)
+                parse_number(word).map(Value::from)
             }
             _ => None,
         }

@@ -9,7 +9,7 @@ pub fn plain(text: &str) -> Value {
         "" | "~" | "null" | "Null" | "NULL" => Value::Null,
         "true" | "True" | "TRUE" => Value::Bool(true),
         "false" | "False" | "FALSE" => Value::Bool(false),
-        _ => number(text).map_or_else(|| text.into(), Value::Number),
+        _ => number(text).map_or_else(|| text.into(), Value::from),
     }
 }
 
@@ -66,7 +66,7 @@ mod tests {
             ("0001234567E8", "123456700000000"),
         ];
         for (text, number) in cases {
-            assert_eq!(plain(text), Value::Number(number.parse().unwrap()), "{text}");
+            assert_eq!(plain(text), number.parse::<Decimal>().unwrap().into(), "{text}");
         }
     }
 

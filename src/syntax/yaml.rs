@@ -1,10 +1,12 @@
 //! YAML, with anchors and merge keys as the Databricks CLI treats them.
 
+use std::borrow::Cow;
+
 use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError, StrInput, Tag};
 use rustc_hash::FxHashMap;
 
-use super::{Document, Extent, SyntaxError, insert_once, scalar, syntax_error, too_deep, uncapitalise};
-use crate::model::{Finding, Map, Node, Value};
+use super::{Document, Extent, SyntaxError, map_of, scalar, syntax_error, too_deep, uncapitalise};
+use crate::model::{Entry, Finding, Map, Node, Value};
 use crate::source::{SourceFile, Span};
 
 /// The weight that aliases may add to one file. Nested aliases grow exponentially.
@@ -47,6 +49,8 @@ struct Loader<'a> {
     parser: Parser<'a, StrInput<'a>>,
     anchors: FxHashMap<usize, Node>,
     budget: usize,
+    /// The entries of the mappings that are open, so that each mapping is allocated once, at its size.
+    entries: Vec<Entry>,
     warnings: Vec<Finding>,
     odd_keys: Vec<Span>,
     is_pyyaml: bool,
@@ -60,6 +64,7 @@ impl<'a> Loader<'a> {
             parser,
             anchors: FxHashMap::default(),
             budget: ALIAS_BUDGET,
+            entries: Vec::new(),
             warnings: Vec::new(),
             odd_keys: Vec::new(),
             is_pyyaml: false,
@@ -153,6 +158,7 @@ impl<'a> Loader<'a> {
         loop {
             let (event, span) = self.next()?;
             if matches!(event, Event::SequenceEnd { .. }) {
+                items.shrink_to_fit();
                 return Ok(Node::new(items, self.closed(extent, span)));
             }
             let item = self.node(event, span)?;
@@ -175,11 +181,12 @@ impl<'a> Loader<'a> {
     }
 
     fn mapping(&mut self, mut extent: Span) -> Result<Node, SyntaxError> {
-        let mut own = Map::default();
+        let first = self.entries.len();
         let mut merged: Option<Map> = None;
         loop {
             let (event, key_span) = self.next()?;
             if matches!(event, Event::MappingEnd { .. }) {
+                let own = map_of(self.entries.drain(first..).collect(), &mut self.warnings);
                 let mut map = merged.unwrap_or_default();
                 if map.is_empty() {
                     map = own;
@@ -196,7 +203,7 @@ impl<'a> Loader<'a> {
             }
             extent.end = extent.end.max(node.origin.use_site().end);
             match key {
-                Some(key) => insert_once(&mut own, &key, key_span, node, &mut self.warnings),
+                Some(key) => self.entries.push(Entry::new(&key, key_span, node)),
                 None if self.is_pyyaml => {
                     for source in if node.is_list() { node.items() } else { std::slice::from_ref(&node) }.iter().rev() {
                         let source = source.as_map().ok_or_else(|| syntax_error(key_span, "`<<` takes mappings"))?;
@@ -214,18 +221,19 @@ impl<'a> Loader<'a> {
     }
 
     /// A key's text, or `None` for the merge key.
-    fn key(&mut self, event: Event<'a>, span: Span) -> Result<Option<String>, SyntaxError> {
-        let key = self.node(event, span)?;
-        match (&key.value, self.file.slice(span)) {
+    fn key(&mut self, event: Event<'a>, span: Span) -> Result<Option<Cow<'a, str>>, SyntaxError> {
+        let (key, written) = (self.node(event, span)?, self.file.slice(span));
+        match (&key.value, written) {
             (_, "<<") => Ok(None),
-            (Value::Text(text), _) => Ok(Some(text.to_string())),
+            (Value::Text(text), _) if ***text == *written => Ok(Some(written.into())),
+            (Value::Text(text), _) => Ok(Some(text.to_string().into())),
             (Value::Map(_) | Value::List(_), _) => {
                 let error = syntax_error(key.span(), "not valid YAML: a key must be text");
                 Err(Box::new(error.help("a value that starts with {{ needs quotes")))
             }
             (value, written) => {
                 self.odd_keys.extend((*value != Value::Null).then_some(span));
-                Ok(Some(written.to_owned()))
+                Ok(Some(written.into()))
             }
         }
     }

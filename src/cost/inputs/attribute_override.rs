@@ -106,7 +106,7 @@ impl fmt::Display for AttributeOverride {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match &self.value {
             Value::Text(text) => write!(f, "{}={text}", self.path),
-            Value::Number(number) => write!(f, "{}={number}", self.path),
+            Value::Number(number) => write!(f, "{}={}", self.path, number.decimal()),
             Value::Bool(flag) => write!(f, "{}={flag}", self.path),
             _ => write!(f, "{}=null", self.path),
         }

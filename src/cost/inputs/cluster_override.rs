@@ -13,7 +13,7 @@ impl AttributeOverride {
             (["is_single_node"], Value::Bool(true)) => editor.make_single_node(cluster_type),
             (["num_workers"], Value::Number(workers)) => {
                 editor.remove(&["autoscale"]);
-                if !workers.is_zero() {
+                if !workers.decimal().is_zero() {
                     editor.end_single_node();
                 }
                 editor.set(&keys, value);

@@ -89,14 +89,15 @@ fn reading(context: &Context<'_>, file: &SourceFile, found: Vec<Found>) -> Readi
             facts.id = spec.get("policy_id").and_then(Node::to_text);
         }
         let key = kind.name_in(&spec).map_or_else(|| stem(file), str::to_owned);
-        let mut facts = Facts { stands_alone: true, ..facts };
+        facts.stands_alone = true;
         if kind == Kind::Cluster && !is_marked_all_purpose(&spec) {
             facts.may_be_job_cluster = true;
             // A template around it may add what it lacks.
             let is_whole = spec.has("spark_version") && spec.has("node_type_id");
             facts.unsettled = !is_whole && includes::includer(context, file).is_some();
         }
-        let mut resource = Resource { facts, ..Resource::new(kind, key, context.default_project(), spec.span(), spec) };
+        let mut resource = Resource::new(kind, key, context.default_project(), spec.span(), spec);
+        *resource.facts = facts;
         for (span, written, meant) in slips {
             let message = format!("`{written}` is no field of a policy, and was read as `{meant}`");
             let warning = Finding::warning(rule::UNKNOWN_FIELD, span, message).help(format!("write `{meant}`"));

@@ -67,8 +67,7 @@ fn written_variables(context: &Context<'_>, bundle: &Bundle, target: &str) -> Ma
     let assigned = variables::assign(context, bundle, target, &mut Reading::default());
     let plain = |(name, assigned)| {
         let Assigned::Value(value) = assigned else { return None };
-        let mut has_reference = false;
-        value.visit(&mut |node| has_reference |= node.as_str().is_some_and(|text| text.contains("${")));
+        let has_reference = value.any(&|node| node.as_str().is_some_and(|text| text.contains("${")));
         (!has_reference).then_some((name, value))
     };
     assigned.into_iter().filter_map(plain).collect()

@@ -83,7 +83,7 @@ fn is_unset(key: &str, node: &Node, arguments: Arguments) -> bool {
         Value::List(items) => items.is_empty(),
         // An empty task block still says what type the task is.
         Value::Map(map) => map.is_empty() && !map.open && !key.ends_with("_task") && key != "new_cluster",
-        Value::Number(number) => zero_is_unset && number.is_zero(),
+        Value::Number(number) => zero_is_unset && number.decimal().is_zero(),
         Value::Bool(flag) => zero_is_unset && !flag,
         Value::Null => true,
         Value::Unknown(_) | Value::Ref(_) => false,

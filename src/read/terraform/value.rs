@@ -92,7 +92,7 @@ impl Val {
         let data = match &node.value {
             Value::Null => Data::Null,
             Value::Bool(flag) => Data::Bool(*flag),
-            Value::Number(number) => Data::Number(*number),
+            Value::Number(number) => Data::Number(number.decimal()),
             Value::Text(text) => Data::Text(text.clone()),
             Value::List(items) => items.iter().map(Self::of_node).collect::<Vec<_>>().into(),
             Value::Map(map) => {

@@ -28,7 +28,7 @@ impl<'a> Machine<'a> {
         let data = match &node.value {
             model::Value::Null => Data::None,
             model::Value::Bool(flag) => Data::Bool(*flag),
-            model::Value::Number(number) => node.as_integer().map_or(Data::Float(*number), Data::Int),
+            model::Value::Number(number) => node.as_integer().map_or(Data::Float(number.decimal()), Data::Int),
             model::Value::Text(text) => Data::Text(text.clone()),
             model::Value::Ref(reference) => Data::Ref((**reference).clone()),
             model::Value::Unknown(_) => return Value::unknown(node.span()),

@@ -88,7 +88,7 @@ impl Lowering<'_> {
         let form = match &node.value {
             Value::Null => Form::Null,
             Value::Bool(flag) => Form::Bool(*flag),
-            Value::Number(number) => Form::Number(*number),
+            Value::Number(number) => Form::Number(number.decimal()),
             Value::Text(text) => return self.string(text, node.span(), strings),
             Value::List(items) => Form::List(items.iter().map(|item| self.expr(item, strings)).collect()),
             Value::Map(_) => {
