@@ -37,7 +37,8 @@ pub struct Support {
 
 impl<'a> VersionKey<'a> {
     pub fn parse(key: &'a str) -> Option<Self> {
-        let (rest, scala) = key.rsplit_once("-scala2.")?;
+        let (rest, scala) = key.rsplit_once('-')?;
+        let scala = scala.strip_prefix("scala2.")?;
         let mut parts = rest.split('-');
         let release = Release::parse(parts.next()?.strip_suffix(".x")?)?;
         let variants: Vec<&str> = parts.collect();

@@ -1,4 +1,7 @@
 //! The fields that each kind of spec has, from the JSON Schemas under `rules/schemas/`.
+//!
+//! They are written in draft 7. `jsonschema` compiles the draft's own schema at each start, and later drafts' take
+//! several times as long.
 
 use std::sync::OnceLock;
 
@@ -19,7 +22,7 @@ pub enum Shape {
     List(Box<Shape>),
     /// Keys of the user's choosing.
     Map(Box<Shape>),
-    Object(FxHashMap<String, Shape>),
+    Object(FxHashMap<&'static str, Shape>),
 }
 
 /// The key under which an object that allows other fields says so. A misspelling of its own is still no field.
@@ -90,7 +93,7 @@ impl Shape {
     /// An object's field names, sorted.
     pub fn field_names(&self) -> Vec<&str> {
         let mut names: Vec<&str> = match self {
-            Self::Object(fields) => fields.keys().map(String::as_str).filter(|name| *name != ANY_OTHER).collect(),
+            Self::Object(fields) => fields.keys().copied().filter(|name| *name != ANY_OTHER).collect(),
             _ => Vec::new(),
         };
         names.sort_unstable();
@@ -98,7 +101,7 @@ impl Shape {
     }
 
     /// `open` holds the references being expanded. A task may hold a task, and is followed that one level down.
-    fn of<'a>(schema: &'a Json, document: &'a Json, open: &mut Vec<&'a str>) -> Self {
+    fn of(schema: &'static Json, document: &'static Json, open: &mut Vec<&'static str>) -> Self {
         if let Some(reference) = schema["$ref"].as_str() {
             if open.iter().filter(|seen| **seen == reference).count() > 1 {
                 return Self::Any;
@@ -113,8 +116,8 @@ impl Shape {
         }
         match (schema["type"].as_str(), schema["properties"].as_object()) {
             (_, Some(fields)) => {
-                let others = (schema["additionalProperties"] == true).then(|| (ANY_OTHER.to_owned(), Self::Any));
-                let fields = fields.iter().map(|(name, field)| (name.clone(), Self::of(field, document, open)));
+                let others = (schema["additionalProperties"] == true).then_some((ANY_OTHER, Self::Any));
+                let fields = fields.iter().map(|(name, field)| (name.as_str(), Self::of(field, document, open)));
                 Self::Object(fields.chain(others).collect())
             }
             (Some("object"), _) => Self::Map(Box::new(Self::of(&schema["additionalProperties"], document, open))),

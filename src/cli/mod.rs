@@ -43,7 +43,9 @@ struct Cli {
     color: ColorChoice,
 }
 
+// Only the flags of the command that runs are built.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Check clusters and jobs against their policies, and for mistakes that Databricks would refuse
     Check(Box<check::Args>),

@@ -251,8 +251,8 @@ impl Settings {
     /// Whether patterns from the config match a file.
     pub fn matches(&self, patterns: &Patterns, path: &Path) -> bool {
         // A config that is kept elsewhere speaks of the repository.
-        let relative = path.strip_prefix(self.config_folder()).or_else(|_| path.strip_prefix(&self.root));
-        relative.is_ok_and(|relative| patterns.matches(relative))
+        let relative = || path.strip_prefix(self.config_folder()).or_else(|_| path.strip_prefix(&self.root));
+        !patterns.is_empty() && relative().is_ok_and(|relative| patterns.matches(relative))
     }
 
     /// A file's path as the config's patterns see it, with `/`.

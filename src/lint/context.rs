@@ -3,6 +3,7 @@
 use crate::analysis::Analysis;
 use crate::config::Limits;
 use crate::model::{Cluster, ClusterConfig, Field, Finding, Node, Resource, RuleId};
+use crate::runtime::VersionKey;
 
 pub struct RuleContext<'a> {
     pub analysis: &'a Analysis,
@@ -48,6 +49,11 @@ impl EffectiveCluster<'_> {
             Field::Absent if may_be_supplied => Field::Unknown,
             field => field,
         }
+    }
+
+    /// Its runtime, where `spark_version` is known and well formed.
+    pub fn runtime(&self) -> Option<VersionKey<'_>> {
+        VersionKey::parse(self.field("spark_version").str().known()?)
     }
 
     /// Points a finding at an attribute's value, or at the cluster if it has none.

@@ -16,6 +16,15 @@ pub fn has_single_node_profile(cluster: &Node) -> Option<bool> {
     cluster.field(map).key(key).str().or("").map(|profile| profile == single_node)
 }
 
+/// The values of `data_security_mode` that mean the same, the older name first.
+pub const ACCESS_MODE_ALIASES: [[&str; 2]; 2] =
+    [["SINGLE_USER", "DATA_SECURITY_MODE_DEDICATED"], ["USER_ISOLATION", "DATA_SECURITY_MODE_STANDARD"]];
+
+/// An access mode by its older name, if it has two.
+pub fn older_access_mode(mode: &str) -> &str {
+    ACCESS_MODE_ALIASES.iter().find(|[_, newer]| *newer == mode).map_or(mode, |[older, _]| older)
+}
+
 /// The attributes that a policy can limit and that no cluster writes, since Databricks works them out.
 pub const VIRTUAL_ATTRIBUTES: [&str; 2] = ["cluster_type", "dbus_per_hour"];
 

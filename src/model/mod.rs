@@ -33,7 +33,7 @@ mod variable;
 
 pub use bindings::{Bindings, Proxy};
 pub use cluster::{
-    Cluster, ClusterRole, ClusterType, SINGLE_NODE_SETTINGS, VIRTUAL_ATTRIBUTES, has_single_node_profile,
+    ACCESS_MODE_ALIASES, Cluster, ClusterRole, ClusterType, SINGLE_NODE_SETTINGS, VIRTUAL_ATTRIBUTES, has_single_node_profile, older_access_mode,
 };
 pub use compute::{
     Availability, Cloud, ClusterConfig, NodeRole, PoolConfig, Setting, Size, WarehouseConfig, WarehouseType,

@@ -56,7 +56,11 @@ pub(super) fn read(context: &Context<'_>, files: &[PathBuf]) -> Vec<Reading> {
         by_name || unnamed || (given_policies.contains(path) && !paths::has_extension(path, &["tf", "tofu", "py"]))
     };
     let documents: Vec<&PathBuf> = files.iter().filter(is_document).collect();
-    documents.par_iter().filter_map(|path| read_file(context, path, given_policies.contains(path))).collect()
+    // Filtering while threads collect would copy every reading twice.
+    let read = |path: &&PathBuf| read_file(context, path, given_policies.contains(path));
+    let mut readings: Vec<Reading> = documents.par_iter().map(|path| read(path).unwrap_or_default()).collect();
+    readings.retain(|reading| !reading.files.is_empty());
+    readings
 }
 
 /// JSON that means something only to the Terraform module or the bundle around it.

@@ -1,6 +1,6 @@
 //! Deciding what to read: the paths asked for, the policies given, and the rest of the repository where they need it.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -11,7 +11,7 @@ use super::required::{check_policy_paths, check_targets};
 use super::{Context, READERS, Reading, Units, out_of_sight, snapshot};
 use crate::config::Settings;
 use crate::error::Fatal;
-use crate::model::{Inventory, Kind, Node, Resource, Value, rule, secret};
+use crate::model::{Inventory, Kind, Resource, Value, rule, secret};
 use crate::source::{FileId, Sources, paths};
 
 pub fn read(sources: &Sources, settings: &Settings) -> Result<Inventory, Fatal> {
@@ -56,7 +56,7 @@ pub fn read_keeping(
     let given = others.len();
 
     if !settings.covers_repository()
-        && asked.iter().flat_map(|reading| &reading.resources).any(|resource| has_ties_elsewhere(settings, resource))
+        && asked.par_iter().flat_map_iter(|reading| &reading.resources).any(|resource| has_ties_elsewhere(settings, resource))
     {
         others.extend(gatherer.read(std::slice::from_ref(&settings.root)));
     }
@@ -150,34 +150,44 @@ impl<'a> Gatherer<'a> {
     pub fn read(&mut self, paths: &[PathBuf]) -> Vec<Reading> {
         let context = self.context;
         let mut files: Vec<PathBuf> = paths.iter().flat_map(|path| expand(context, path)).collect();
-        files.retain(|path| !self.offered.contains(path.as_os_str()) && self.offered.insert(path.into()));
+        files.retain(|path| !self.offered.contains(path.as_os_str()));
         files.sort();
+        files.dedup_by(|one, other| one.as_os_str() == other.as_os_str());
         let mut readings = Vec::new();
         for reader in READERS {
             let mut found = reader(context, &files);
-            let held: FxHashSet<OsString> = found
-                .iter()
-                .flat_map(|reading| &reading.files)
-                .map(|id| context.sources.file(*id).path.clone().into())
-                .collect();
-            files.retain(|path| !held.contains(path.as_os_str()));
-            self.offered.extend(held);
+            self.take_files_of(&found, &mut files);
             found.retain(|reading| reading.files.first().is_some_and(|first| self.units.insert(*first)));
             self.drop_linked_copies(&mut found);
             self.held.extend(found.iter().flat_map(|reading| &reading.files));
-            readings.extend(found);
+            // The longer list stays where it is.
+            if found.len() > readings.len() {
+                std::mem::swap(&mut found, &mut readings);
+            }
+            readings.append(&mut found);
         }
         let loaded: FxHashSet<&PathBuf> = readings.iter().flat_map(|reading| &reading.consulted).collect();
-        files.retain(|path| !loaded.contains(path));
+        self.offered.extend(files.extract_if(.., |path| loaded.contains(path)).map(OsString::from));
         readings.extend(super::unread::read(context, &files));
         let refused = context.sources.refused().into_iter().filter(|path| files.binary_search(path).is_ok());
         readings.extend(refused.filter_map(|path| context.load(&path).err()).map(|note| Reading::of_finding(*note)));
-        readings.sort_by_cached_key(|reading| context.sources.file(reading.files[0]).path.clone());
+        self.offered.extend(files.into_iter().map(OsString::from));
+        let first_file = |reading: &Reading| context.sources.file(reading.files[0]);
+        readings.sort_by(|one, other| first_file(one).path.cmp(&first_file(other).path));
         readings.par_iter().for_each(|reading| mark_secrets(context.sources, reading));
         for file in readings.iter().flat_map(|reading| &reading.files) {
             context.sources.inputs.add(&context.sources.file(*file).path);
         }
         readings
+    }
+
+    /// Removes the files of these units from those that are left for other readers.
+    fn take_files_of(&mut self, units: &[Reading], left: &mut Vec<PathBuf>) {
+        let files = Vec::from_iter(units.iter().flat_map(|unit| &unit.files).map(|id| self.context.sources.file(*id)));
+        let mut taken: FxHashSet<&OsStr> = files.iter().map(|file| file.path.as_os_str()).collect();
+        self.offered.reserve(taken.len());
+        self.offered.extend(left.extract_if(.., |path| taken.remove(path.as_os_str())).map(OsString::from));
+        self.offered.extend(taken.into_iter().map(OsString::from));
     }
 
     /// A spec or a script is one deployment, however many links lead to it. A linked part of a project is not: each
@@ -226,17 +236,14 @@ fn has_ties_elsewhere(settings: &Settings, resource: &Resource) -> bool {
     let seeks_policies = settings.policies.is_empty();
     let is_id = |key: &str| Kind::named_by(key).is_some_and(|kind| kind != Kind::Policy || seeks_policies);
     // Another project may look up any resource by its name. A job is seldom named so, and only a hook pays for looking.
-    let mut tied = settings.config.budgets.has_sums()
+    settings.config.budgets.has_sums()
         || settings.changed
         || resource.facts.id.is_some()
         // An id that the config or a history binds may be named from anywhere.
         || !(settings.config.ids.is_empty() && settings.config.history.is_empty())
-        || !matches!(resource.kind, Kind::Job | Kind::Pipeline | Kind::Cluster);
-    tied |= seeks_policies && resource.clusters().iter().any(|cluster| !cluster.spec.has("policy_id"));
-    resource.spec.visit(&mut |node: &Node| {
-        tied |= node.fields().any(|(key, id)| is_id(key) && !matches!(id.value, Value::Ref(_)));
-    });
-    tied
+        || !matches!(resource.kind, Kind::Job | Kind::Pipeline | Kind::Cluster)
+        || (seeks_policies && resource.clusters().iter().any(|cluster| !cluster.spec.has("policy_id")))
+        || resource.spec.any(&|node| node.fields().any(|(key, id)| is_id(key) && !matches!(id.value, Value::Ref(_))))
 }
 
 /// Drops each bare definition that a named policy loads from its file, so that it does not count as a second policy.

@@ -2,7 +2,7 @@
 
 use crate::lint::{EffectiveCluster, RuleContext};
 use crate::model::{ClusterRole, Compute, Finding, Kind, Node};
-use crate::runtime::{Release, VersionKey};
+use crate::runtime::Release;
 
 const RULE: &str = "dbfs-artifact";
 const ALLOWS_DBFS: &str = "spark.databricks.driver.dbfsLibraryInstallationAllowed";
@@ -19,7 +19,7 @@ pub(super) fn check(context: &RuleContext<'_>, findings: &mut Vec<Finding>) {
                 findings.push(finding.help("keep it in a volume or in the workspace"));
             }
         }
-        let Some(key) = cluster.field("spark_version").str().known().and_then(VersionKey::parse) else { continue };
+        let Some(key) = cluster.runtime() else { continue };
         findings.extend(
             libraries(context, cluster).into_iter().filter_map(|library| retired(cluster, key.release, library)),
         );

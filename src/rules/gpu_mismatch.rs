@@ -3,7 +3,6 @@
 use crate::lint::{EffectiveCluster, RuleContext};
 use crate::model::{ClusterRole, Finding, Node, NodeRole, Task};
 use crate::pricing::NodeType;
-use crate::runtime::VersionKey;
 
 const RULE: &str = "gpu-mismatch";
 
@@ -29,7 +28,7 @@ fn mismatch(context: &RuleContext<'_>, cluster: &EffectiveCluster<'_>) -> Option
     {
         return None;
     }
-    let key = VersionKey::parse(cluster.field("spark_version").str().known()?)?;
+    let key = cluster.runtime()?;
     match gpu_node {
         Some(node) if !key.has("gpu") => {
             let finding = cluster.warning(

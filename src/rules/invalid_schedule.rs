@@ -8,21 +8,15 @@ use crate::schedule::{Cron, Zone};
 const YEARS_SEARCHED: i16 = 28;
 
 pub(super) fn check(context: &RuleContext<'_>, findings: &mut Vec<Finding>) {
-    findings.extend(check_workflow(context.resource));
-    let user = context.resource.describe();
-    for schedule in context.resource.schedules() {
+    let (job, year) = (context.resource, context.analysis.settings.as_of.year());
+    findings.extend(check_workflow(job));
+    for schedule in job.schedules() {
         if let Some(expression) = schedule.get("quartz_cron_expression") {
-            findings.extend(
-                check_expression(
-                    expression,
-                    context.analysis.settings.as_of.year(),
-                    context.resource.path_to(schedule),
-                )
-                .map(|finding| finding.at_value(expression, &user)),
-            );
+            let finding = check_expression(expression, year, || job.path_to(schedule));
+            findings.extend(finding.map(|finding| finding.at_value(expression, &job.describe())));
         }
         if let Some(zone) = schedule.get("timezone_id") {
-            findings.extend(check_zone(zone).map(|finding| finding.at_value(zone, &user)));
+            findings.extend(check_zone(zone).map(|finding| finding.at_value(zone, &job.describe())));
         }
     }
 }
@@ -42,9 +36,9 @@ fn check_workflow(job: &Resource) -> Option<Finding> {
     ))
 }
 
-/// `schedule` is the path to the map that holds the expression.
-fn check_expression(node: &Node, year: i16, schedule: Option<Vec<String>>) -> Option<Finding> {
-    let expression = node.to_text()?;
+/// `schedule` gives the path to the map that holds the expression.
+fn check_expression(node: &Node, year: i16, schedule: impl FnOnce() -> Option<Vec<String>>) -> Option<Finding> {
+    let expression = node.as_text()?;
     let cron = match Cron::quartz(&expression) {
         Ok(cron) => cron,
         Err(error) => {
@@ -53,7 +47,7 @@ fn check_expression(node: &Node, year: i16, schedule: Option<Vec<String>>) -> Op
                 node.span(),
                 format!("{} is not a Quartz schedule: {}", node.quote(""), error.message),
             );
-            let remedy = error.suggestion.as_deref().zip(schedule).map(|(meant, schedule)| {
+            let remedy = error.suggestion.as_deref().zip(schedule()).map(|(meant, schedule)| {
                 let change = Change::new(["quartz_cron_expression"], Action::Set(meant.into()));
                 Remedy::new(Safety::Unsafe, format!("writes \"{meant}\""), vec![change]).within(&schedule)
             });

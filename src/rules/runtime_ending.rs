@@ -14,7 +14,7 @@ pub(super) fn check(context: &RuleContext<'_>, findings: &mut Vec<Finding>) {
     let today = context.analysis.settings.as_of;
     let horizon = today.saturating_add(DAYS_OF_NOTICE.days());
     for cluster in &context.clusters {
-        let Some(key) = cluster.field(PATH).str().known().and_then(VersionKey::parse) else { continue };
+        let Some(key) = cluster.runtime() else { continue };
         let Some(support) = key.release.support() else { continue };
         let Some(end) = support.end.filter(|end| (today..=horizon).contains(end)) else { continue };
         let verb = if support.is_confirmed { "reaches" } else { "is expected to reach" };

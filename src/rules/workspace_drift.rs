@@ -1,7 +1,7 @@
 //! `workspace-drift`: a definition in the repository that differs from the workspace's, as `sync` last saw it.
 
 use crate::lint::RuleContext;
-use crate::model::{Field, Finding, Kind, Map, Node, Provenance, Resource, Value};
+use crate::model::{Field, Finding, Kind, Map, Node, Provenance, Resource, Value, older_access_mode};
 use crate::schema::{self, Shape};
 use crate::text;
 
@@ -143,11 +143,9 @@ fn setting_differences<'a>(
 }
 
 fn usual_spelling(key: &str, value: &str) -> String {
-    match (key, value) {
-        ("spark_version", _) => value.replace("-photon", "").replace("-aarch64", ""),
-        (_, "DATA_SECURITY_MODE_STANDARD") => "USER_ISOLATION".to_owned(),
-        (_, "DATA_SECURITY_MODE_DEDICATED") => "SINGLE_USER".to_owned(),
-        _ => value.to_owned(),
+    match key {
+        "spark_version" => value.replace("-photon", "").replace("-aarch64", ""),
+        _ => older_access_mode(value).to_owned(),
     }
 }
 

@@ -52,6 +52,13 @@ pub struct SourceFile {
     /// Without its byte order mark; line ends are as saved.
     pub text: String,
     pub encoding: Encoding,
+    /// Boxed, since most files of a large run never need it.
+    cache: OnceLock<Box<Cache>>,
+}
+
+/// What is worked out from a file's text when it is first needed.
+#[derive(Debug, Default)]
+struct Cache {
     line_starts: OnceLock<Vec<usize>>,
     derived: OnceLock<Box<dyn Any + Send + Sync>>,
     /// How many characters come before each block of bytes.
@@ -66,9 +73,7 @@ impl SourceFile {
             name,
             text,
             encoding,
-            line_starts: OnceLock::new(),
-            derived: OnceLock::new(),
-            block_starts: OnceLock::new(),
+            cache: OnceLock::new(),
         }
     }
 
@@ -79,7 +84,7 @@ impl SourceFile {
 
     /// What `derive` makes of this file alone. It is kept, so that trying an edit does not parse all the others again.
     pub fn derived<T: Any + Clone + Send + Sync>(&self, derive: impl Fn(&Self) -> T) -> T {
-        let kept = self.derived.get_or_init(|| Box::new(derive(self)));
+        let kept = self.cache().derived.get_or_init(|| Box::new(derive(self)));
         kept.downcast_ref().cloned().unwrap_or_else(|| derive(self))
     }
 
@@ -151,7 +156,7 @@ impl SourceFile {
         if range.len() <= BLOCK {
             return count(&bytes[range]);
         }
-        let starts = self.block_starts.get_or_init(|| {
+        let starts = self.cache().block_starts.get_or_init(|| {
             let ends = bytes.chunks(BLOCK).scan(0, |sum, block| {
                 *sum += count(block);
                 Some(*sum)
@@ -162,8 +167,12 @@ impl SourceFile {
         before(range.end) - before(range.start)
     }
 
+    fn cache(&self) -> &Cache {
+        self.cache.get_or_init(Box::default)
+    }
+
     fn line_starts(&self) -> &[usize] {
-        self.line_starts.get_or_init(|| {
+        self.cache().line_starts.get_or_init(|| {
             let bytes = self.text.as_bytes();
             let ends_line = |at: usize| bytes[at] == b'\n' || (bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n'));
             std::iter::once(0).chain((0..bytes.len()).filter(|at| ends_line(*at)).map(|at| at + 1)).collect()

@@ -1,13 +1,13 @@
 //! Path arithmetic that never asks the file system.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, Path, PathBuf, is_separator};
 
 /// The name under which standard input is read, in the current folder.
 pub const STDIN: &str = "<stdin>";
 
 /// Removes `.` and `..`.
 pub fn normalize(path: &Path) -> PathBuf {
-    let mut clean = PathBuf::new();
+    let mut clean = PathBuf::with_capacity(path.as_os_str().len());
     for part in path.components() {
         match part {
             Component::CurDir => {}
@@ -41,12 +41,25 @@ pub fn file_name(path: &Path) -> &str {
 
 /// Whether the path ends in one of these extensions, in any case.
 pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension().is_some_and(|found| extensions.iter().any(|wanted| found.eq_ignore_ascii_case(wanted)))
+    // Each reader asks this of every file in the repository, and `Path::extension` parses the whole last part.
+    let bytes = path.as_os_str().as_encoded_bytes();
+    extensions.iter().any(|wanted| {
+        let (stem, found) = bytes.split_at(bytes.len().saturating_sub(wanted.len()));
+        matches!(stem, [.., last, b'.'] if !is_separator(char::from(*last))) && found.eq_ignore_ascii_case(wanted.as_bytes())
+    })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_extension_is_what_the_standard_library_says() {
+        for path in ["a.json", "/a/b.JSON", "a.b.json", ".json", "a/.json", "..json", "json", "ajson", "a.json/b", "é.json", ""] {
+            let expected = Path::new(path).extension().is_some_and(|found| found.eq_ignore_ascii_case("json"));
+            assert_eq!(has_extension(Path::new(path), &["yml", "json"]), expected, "{path}");
+        }
+    }
 
     #[test]
     fn relative_paths_climb_where_they_must() {

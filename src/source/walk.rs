@@ -68,7 +68,8 @@ impl Search<'_> {
             if !kind.is_file() && is_tool_folder(&name.to_string_lossy()) {
                 continue;
             }
-            let path = folder.join(&name);
+            let mut path = PathBuf::with_capacity(folder.as_os_str().len() + 1 + name.len());
+            path.extend([folder, name.as_ref()]);
             let mut verdicts = self.rules.iter().rev().map(|rules| rules.matched(&path, kind.is_dir()));
             if verdicts.find(|one| !one.is_none()).is_some_and(|verdict| verdict.is_ignore()) {
                 self.ignored.push(path);

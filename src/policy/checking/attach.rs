@@ -158,6 +158,9 @@ impl Policies {
     ) -> Vec<&Policy> {
         let resource = |policy: &Policy| policy.resource(inventory);
         let mut candidates: Vec<&Policy> = ids.iter().filter_map(|id| self.compiled.get(id)).collect();
+        if candidates.len() < 2 {
+            return candidates;
+        }
         // A policy that is declared once for each target counts once: as the cluster's own target has it, if it does.
         candidates.sort_by_key(|policy| resource(policy).target != cluster.owner.target);
         let mut seen = FxHashSet::default();

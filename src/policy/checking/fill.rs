@@ -2,7 +2,7 @@
 
 use super::observe::Observed;
 use super::{Case, observe};
-use crate::model::{ClusterConfig, Field, Node, Provenance, Unknown};
+use crate::model::{ClusterConfig, Field, Node, Provenance, SINGLE_NODE_SETTINGS, Unknown};
 use crate::policy::definition::rule::Rule;
 use crate::policy::definition::size;
 
@@ -84,13 +84,10 @@ pub fn with_single_node_spelt_out(written: &Node) -> Node {
     if !spec.has("autoscale") && spec.get("num_workers").is_none_or(is_injected) {
         spec.set("num_workers", implied(0.into()));
     }
-    let master = Unknown { source: "local[…]".to_owned(), ..Unknown::default() };
-    let settings = [
-        (["spark_conf", "spark.databricks.cluster.profile"], "singleNode".into()),
-        (["spark_conf", "spark.master"], master.into()),
-        (["custom_tags", "ResourceClass"], "SingleNode".into()),
-    ];
-    for ([map, key], value) in settings {
+    for (map, key, value) in SINGLE_NODE_SETTINGS {
+        // The server chooses the number of threads.
+        let master = || Unknown { source: "local[…]".to_owned(), ..Unknown::default() }.into();
+        let value = if key == "spark.master" { master() } else { value.into() };
         if spec.field(map).key(key).is_absent() {
             spec.set_in(&[map, key], implied(value));
         }

@@ -1,14 +1,12 @@
 //! The two attributes whose values have several spellings: the runtime and the access mode.
 
 use super::Case;
-use crate::model::{ClusterConfig, Field, Node};
+use crate::model::{ACCESS_MODE_ALIASES, ClusterConfig, Field, Node};
 use crate::policy::definition::rule::{Constraint, Rule};
 use crate::policy::definition::value::{Verdict, test};
 use crate::pricing::Architecture;
 use crate::runtime::{self, VersionKey};
 
-const MODE_ALIASES: &[[&str; 2]] =
-    &[["SINGLE_USER", "DATA_SECURITY_MODE_DEDICATED"], ["USER_ISOLATION", "DATA_SECURITY_MODE_STANDARD"]];
 const AUTOMATIC_MODE: &str = "DATA_SECURITY_MODE_AUTO";
 
 /// A verdict, and whether a failure is only under a spelling that the cluster does not write.
@@ -27,7 +25,7 @@ pub fn test_spellings(case: Case<'_>, spec: &Node, rule: &Rule, value: &Node) ->
         }
         "spark_version" => effective_versions(&case.config(spec.clone()), text),
         "data_security_mode" => {
-            MODE_ALIASES.iter().filter(|names| names.contains(&text)).flatten().map(|name| (*name).to_owned()).collect()
+            ACCESS_MODE_ALIASES.iter().filter(|names| names.contains(&text)).flatten().map(|name| (*name).to_owned()).collect()
         }
         _ => return Tested { verdict: as_written, by_other_spelling: false },
     };

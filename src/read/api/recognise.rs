@@ -183,6 +183,9 @@ fn is_attribute(path: &str) -> bool {
 }
 
 fn policy(node: &Node) -> Option<Found> {
+    if node.has("tasks") {
+        return None;
+    }
     let mentions_an_attribute = |text: &str| text.split('"').skip(1).step_by(2).any(is_attribute);
     let definition = key_for(node, "definition").and_then(|key| node.get(key));
     let has_rules = definition.is_some_and(|definition| match definition.as_str() {

@@ -24,6 +24,10 @@ pub(super) fn fix_clusters(resource: &mut Resource) {
         default_workload_type(cluster);
         default_size(cluster, span);
     }
+    // Changing a task copies it from the other targets, so first see whether any has a cluster.
+    if !spec.items_of("tasks").iter().any(|task| task.has("new_cluster")) {
+        return;
+    }
     for task in spec.items_of_mut("tasks") {
         dropped.extend(task.get_mut("new_cluster").map(apply_pool_fixups).unwrap_or_default());
     }
@@ -51,8 +55,9 @@ pub(super) fn fill(resource: &mut Resource) {
 pub(super) fn drop_empty_strings(resource: &mut Resource) {
     const MAY_BE_EMPTY: &[&str] = &["default", "left", "right", "task_key"];
     let cleaned = rewrite::strings(&resource.spec, "", schema::shape(resource.kind), &mut |slot| {
-        let is_optional_text = slot.is_field && matches!(slot.shape, Shape::Text) && !MAY_BE_EMPTY.contains(&slot.name);
-        if slot.text.is_empty() && is_optional_text { Change::Remove } else { Change::Keep }
+        let place = slot.place;
+        let is_optional_text = || place.is_field() && matches!(place.shape(), Shape::Text) && !MAY_BE_EMPTY.contains(&place.name());
+        if slot.text.is_empty() && is_optional_text() { Change::Remove } else { Change::Keep }
     });
     if let Some(spec) = cleaned {
         resource.spec = spec;

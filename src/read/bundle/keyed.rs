@@ -36,8 +36,12 @@ pub(super) fn merge_lists(kind: Kind, spec: &mut Node, findings: &mut Vec<Findin
         merge_by_key(spec, schema::shape(kind), list, key, findings);
     }
     if let Some(tasks) = spec.get_mut("tasks").and_then(Node::items_mut).filter(|_| kind == Kind::Job) {
-        tasks.sort_by_cached_key(|task| task.field("task_key").str().known().unwrap_or_default().to_owned());
+        tasks.sort_by(|one, other| key_of(one).cmp(key_of(other)));
     }
+}
+
+fn key_of(task: &Node) -> &str {
+    task.get("task_key").and_then(Node::as_str).unwrap_or_default()
 }
 
 fn merge_by_key(spec: &mut Node, shape: &Shape, list: &str, key: &str, findings: &mut Vec<Finding>) {

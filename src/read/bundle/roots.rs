@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use super::include;
 use crate::config::BUNDLE_ROOTS;
@@ -20,16 +21,15 @@ pub(super) fn find(context: &Context<'_>, files: &[PathBuf]) -> Vec<PathBuf> {
     let mut roots = roots_among(files);
     let parts: Vec<&PathBuf> =
         files.iter().filter(|path| paths::has_extension(path, &["yml", "yaml", "json", "py"])).collect();
-    let mut parents: Vec<&Path> = parts.iter().filter_map(|path| path.parent()).collect();
-    parents.dedup_by_key(|folder| folder.as_os_str());
-    let folders: BTreeSet<&Path> = parents.into_iter().flat_map(Path::ancestors).collect();
+    let mut seen = FxHashSet::default();
+    let mut folders = Vec::new();
+    for part in &parts {
+        folders.extend(part.ancestors().skip(1).take_while(|folder| seen.insert(folder.as_os_str())));
+    }
     // Under a folder that is searched, every root is among the files already.
     let is_searched = |folder: &Path| context.settings.paths.iter().any(|path| folder.starts_with(path));
-    let mut candidates: BTreeSet<PathBuf> = folders
-        .into_iter()
-        .filter(|folder| !is_searched(folder))
-        .filter_map(|folder| root_in(context, folder))
-        .collect();
+    let unsearched = folders.into_par_iter().filter(|folder| !is_searched(folder));
+    let mut candidates: BTreeSet<PathBuf> = unsearched.filter_map(|folder| root_in(context, folder)).collect();
     // A bundle anywhere may include a file from outside its own folder.
     // Which is quicker to rule out depends on how many files there are to open.
     const FEW_FILES: usize = 100;

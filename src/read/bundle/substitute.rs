@@ -1,5 +1,7 @@
 //! Replacing references with their values.
 
+use std::borrow::Cow;
+
 use rustc_hash::FxHashMap;
 
 use super::reference::{self, Reference};
@@ -52,7 +54,7 @@ impl<'a> Substitution<'a> {
     pub fn apply(&mut self, node: &Node, name: &str, shape: &Shape) -> Option<Node> {
         rewrite::strings(node, name, shape, &mut |slot| {
             let Some(mut value) = self.expand(slot.node, slot.text) else { return Change::Keep };
-            if coerce::coerce(&mut value, slot.name, slot.shape, &mut self.findings) {
+            if coerce::coerce(&mut value, slot.place.name(), slot.place.shape(), &mut self.findings) {
                 Change::Replace(value)
             } else {
                 Change::Remove
@@ -66,11 +68,11 @@ impl<'a> Substitution<'a> {
 
     /// The value of a string, or `None` if it has no reference.
     fn expand(&mut self, string: &Node, written: &str) -> Option<Node> {
-        if !written.contains("${") {
+        if !written.as_bytes().contains(&b'$') {
             return None;
         }
         let namespace = self.namespace;
-        let mut text = written.to_owned();
+        let mut text = Cow::Borrowed(written);
         for _ in 0..ROUNDS {
             let references: Vec<Reference<'_>> =
                 reference::find(&text).filter(|found| namespace.covers(found.root())).collect();
@@ -80,12 +82,12 @@ impl<'a> Substitution<'a> {
                     return Some(arrive(self.value(only, string), string, written));
                 }
                 _ => match self.interpolate(&text, &references, string) {
-                    Ok(next) => text = next,
+                    Ok(next) => text = next.into(),
                     Err(hint) => return Some(unknown(string, written, hint)),
                 },
             }
         }
-        (text != written).then(|| computed(string.replaced(text)))
+        (text != written).then(|| computed(string.replaced(&*text)))
     }
 
     /// Fails, with advice if there is any, where a part is unknown.
@@ -122,20 +124,20 @@ impl<'a> Substitution<'a> {
 
     /// What a reference stands for, with no reference left in it.
     fn value(&mut self, reference: &Reference<'_>, string: &Node) -> Node {
-        let source = format!("${{{}}}", reference.path);
-        let failed = unknown(string, &source, None);
+        let source = || format!("${{{}}}", reference.path);
+        let failed = || unknown(string, &source(), None);
         if !self.resolved.contains_key(reference.path) {
             let written = match self.namespace.find(&reference.steps()) {
                 Ok(written) => written,
                 Err(Missing { reason, help }) => {
-                    let message = format!("`{source}` refers to nothing: {reason}");
+                    let message = format!("`{}` refers to nothing: {reason}", source());
                     self.findings.push(Finding::error(rule::UNDEFINED_REFERENCE, string.span(), message).help_if(help));
-                    return failed;
+                    return failed();
                 }
             };
             if let Some(finding) = self.cycle(reference.path, string) {
                 self.findings.push(finding);
-                return failed;
+                return failed();
             }
             self.open.push((reference.path.to_owned(), written.is_scalar()));
             let value = self.apply_untyped(&written);
@@ -146,7 +148,7 @@ impl<'a> Substitution<'a> {
         let (value, extent) = &self.resolved[reference.path];
         if extent.depth > DEEPEST {
             self.findings.push(not_followed(string, TOO_DEEP));
-            return failed;
+            return failed();
         }
         let within_bounds = self.weight <= HEAVIEST;
         self.weight += extent.weight;
@@ -155,7 +157,7 @@ impl<'a> Substitution<'a> {
         }
         let message = "variables grow too large to follow from here on";
         self.findings.extend(within_bounds.then(|| not_followed(string, message)));
-        failed
+        failed()
     }
 
     fn cycle(&self, path: &str, string: &Node) -> Option<Finding> {

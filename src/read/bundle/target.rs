@@ -42,7 +42,9 @@ pub(super) fn resolve(context: &Context<'_>, bundle: &Bundle, target: &str) -> R
     let mut resources = declared(bundle, &all, &context.sources.display(&bundle.folder), target, findings);
     validate::repeated_names(&resources, findings);
     let host = config.field("workspace.host").str().known();
-    in_parallel(&mut resources, findings, |resource, findings| {
+    findings.par_extend(resources.par_iter_mut().flat_map_iter(|resource| {
+        let mut own = Vec::new();
+        let findings = &mut own;
         resource.facts.host = host.map(str::to_owned);
         keyed::merge_lists(resource.kind, &mut resource.spec, findings);
         validate::resource(resource, findings);
@@ -54,7 +56,8 @@ pub(super) fn resolve(context: &Context<'_>, bundle: &Bundle, target: &str) -> R
             validate::for_terraform(resource, findings);
             provider::unsent_sizes(resource);
         }
-    });
+        own
+    }));
     for resource in &resources {
         if let Some(section) = resource.facts.bundle_section {
             all.set_in(&[section, &resource.key], resource.spec.clone());
@@ -62,29 +65,19 @@ pub(super) fn resolve(context: &Context<'_>, bundle: &Bundle, target: &str) -> R
     }
 
     let links = Links { bundle, resources: &all, names_are_prefixed: presets.prefixes_names() };
-    link(&links, &mut resources, findings);
-    in_parallel(&mut resources, findings, |resource, findings| {
+    let (mut substitution, mut files) = (Substitution::new(&links), LocalFiles::new(context, &bundle.folder));
+    for resource in &mut resources {
+        link(&mut substitution, resource, findings);
         request::finish(resource, context.sources, findings);
         api::make_placeholders_unknown(&mut resource.spec);
-    });
-    let mut files = LocalFiles::new(context, &bundle.folder);
-    for resource in &mut resources {
         files.check(resource, findings);
     }
+    for (_, others) in all.fields().filter(|(section, _)| kind_of(section).is_none()) {
+        substitution.apply_untyped(others);
+    }
+    findings.append(&mut substitution.findings);
     findings.iter_mut().for_each(|finding| finding.target = Some(target.to_owned()));
     Reading { resources, ..reading }
-}
-
-fn in_parallel(
-    resources: &mut [Resource],
-    findings: &mut Vec<Finding>,
-    step: impl Fn(&mut Resource, &mut Vec<Finding>) + Sync,
-) {
-    findings.par_extend(resources.par_iter_mut().flat_map_iter(|resource| {
-        let mut own = Vec::new();
-        step(resource, &mut own);
-        own
-    }));
 }
 
 /// The top level with a target laid over it, less the sections that are not substituted.
@@ -187,21 +180,10 @@ fn declared(bundle: &Bundle, all: &Node, project: &str, target: &str, findings: 
     resources
 }
 
-fn link(links: &Links<'_>, resources: &mut [Resource], findings: &mut Vec<Finding>) {
-    let mut substitution = Substitution::new(links);
-    let has_reference = |resource: &&mut Resource| {
-        let mut found = false;
-        resource.spec.visit(&mut |node| found |= node.as_str().is_some_and(|text| text.as_bytes().contains(&b'$')));
-        found
-    };
-    for resource in resources.iter_mut().filter(has_reference) {
-        if let Some(spec) = substitution.apply(&resource.spec, &resource.key, schema::shape(resource.kind)) {
-            resource.spec = spec;
-        }
-        findings.extend(substitution.findings.drain(..).map(|finding| finding.about(resource)));
+/// Replaces the references to other resources.
+fn link(substitution: &mut Substitution<'_>, resource: &mut Resource, findings: &mut Vec<Finding>) {
+    if let Some(spec) = substitution.apply(&resource.spec, &resource.key, schema::shape(resource.kind)) {
+        resource.spec = spec;
     }
-    for (_, others) in links.resources.fields().filter(|(section, _)| kind_of(section).is_none()) {
-        substitution.apply_untyped(others);
-    }
-    findings.append(&mut substitution.findings);
+    findings.extend(substitution.findings.drain(..).map(|finding| finding.about(resource)));
 }

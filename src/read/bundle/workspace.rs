@@ -161,7 +161,7 @@ fn complete_paths(workspace: &mut Node) {
 
 /// Drops a `/Workspace` written in front of a path that already starts with it.
 pub(super) fn without_doubled_prefix(text: &str) -> Option<String> {
-    if !text.contains('$') || !text.contains("/Workspace") {
+    if !text.as_bytes().contains(&b'$') || !text.contains("/Workspace") {
         return None;
     }
     let fields = DERIVED_PATHS.iter().map(|(field, _)| *field).chain(["root_path"]);

@@ -169,9 +169,9 @@ impl ClusterReport<'_, '_> {
     }
 
     fn storage(&mut self) {
-        let scripts =
-            (0..self.cluster.spec().items_of("init_scripts").len()).map(|index| format!("init_scripts.{index}.s3"));
-        for path in scripts.chain(["cluster_log_conf.s3".to_owned()]) {
+        let scripts = (0..self.cluster.spec().items_of("init_scripts").len()).map(|at| format!("init_scripts.{at}.s3"));
+        let logs = self.cluster.spec().has("cluster_log_conf").then(|| "cluster_log_conf.s3".to_owned());
+        for path in scripts.chain(logs) {
             if self.cluster.field(&path).known().is_some()
                 && self.lacks(&format!("{path}.region"))
                 && self.lacks(&format!("{path}.endpoint"))

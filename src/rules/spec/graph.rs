@@ -1,5 +1,7 @@
 //! How a job's tasks depend on each other.
 
+use std::borrow::Cow;
+
 use rustc_hash::FxHashMap;
 
 use super::job;
@@ -8,16 +10,16 @@ use crate::model::{Node, Task};
 
 pub(super) fn check(report: &mut Report<'_, '_>) {
     let tasks: Vec<Task<'_>> = report.resource.tasks().collect();
-    let positions: FxHashMap<String, usize> = tasks
+    let positions: FxHashMap<Cow<'_, str>, usize> = tasks
         .iter()
         .enumerate()
-        .filter_map(|(position, task)| Some((task.spec.get("task_key")?.to_text()?, position)))
+        .filter_map(|(position, task)| Some((task.spec.get("task_key")?.as_text()?, position)))
         .collect();
     let mut edges: Vec<Vec<(usize, &Node)>> = vec![Vec::new(); tasks.len()];
     for (position, task) in tasks.iter().enumerate() {
         for dependency in task.spec.items_of("depends_on") {
             let Some(key) = dependency.get("task_key") else { continue };
-            match key.to_text().and_then(|key| positions.get(&key)) {
+            match key.as_text().and_then(|key| positions.get(&key)) {
                 Some(upstream) => {
                     edges[position].push((*upstream, key));
                     check_outcome(report, dependency, &tasks[*upstream]);

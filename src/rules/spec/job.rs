@@ -5,7 +5,6 @@ use rustc_hash::FxHashMap;
 use super::report::Report;
 use super::{graph, libraries, present, task, trigger};
 use crate::model::{Node, Related};
-use crate::source::Span;
 use crate::text;
 
 const LONGEST_KEY: usize = 100;
@@ -51,13 +50,13 @@ pub(super) fn check(report: &mut Report<'_, '_>) {
 /// Refuses a value of `key` that no entry of the job's `list` defines.
 pub(super) fn check_defined(report: &mut Report<'_, '_>, value: &Node, list: &str, key: &str) {
     let job = report.resource;
-    let Some(wanted) = value.to_text().filter(|_| !job.facts.partial && !job.spec.field(list).is_unknown()) else {
+    let Some(wanted) = value.as_text().filter(|_| !job.facts.partial && !job.spec.field(list).is_unknown()) else {
         return;
     };
     let entries = job.spec.items_of(list);
     if entries
         .iter()
-        .any(|entry| entry.field(key).is_unknown() || entry.get(key).and_then(Node::to_text).as_ref() == Some(&wanted))
+        .any(|entry| entry.field(key).is_unknown() || entry.get(key).and_then(Node::as_text).as_ref() == Some(&wanted))
     {
         return;
     }
@@ -67,7 +66,7 @@ pub(super) fn check_defined(report: &mut Report<'_, '_>, value: &Node, list: &st
 }
 
 fn check_keys(report: &mut Report<'_, '_>, list: &str, key: &str) {
-    let mut seen: FxHashMap<String, Span> = FxHashMap::default();
+    let mut seen = FxHashMap::default();
     for entry in report.resource.spec.items_of(list) {
         if report.lacks(entry, key) {
             report.refuse(entry, format!("this entry of {list} has no {key}"));
@@ -79,7 +78,7 @@ fn check_keys(report: &mut Report<'_, '_>, list: &str, key: &str) {
         {
             report.refuse(entry, "this entry of job_clusters has no new_cluster");
         }
-        let Some((node, name)) = entry.get(key).and_then(|node| Some((node, node.to_text()?))) else { continue };
+        let Some((node, name)) = entry.get(key).and_then(|node| Some((node, node.as_text()?))) else { continue };
         if !is_key(&name) && report.resource.facts.task_scheduler.is_none() {
             report.refuse(
                 node,

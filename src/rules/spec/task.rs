@@ -17,9 +17,9 @@ pub(super) fn check(report: &mut Report<'_, '_>, task: Task<'_>) {
     if let Some(key) = spec.get("job_cluster_key").filter(|_| !report.resource.facts.single_task) {
         job::check_defined(report, key, "job_clusters", "job_cluster_key");
     }
-    spec.get("environment_key")
-        .into_iter()
-        .for_each(|key| job::check_defined(report, key, "environments", "environment_key"));
+    if let Some(key) = spec.get("environment_key") {
+        job::check_defined(report, key, "environments", "environment_key");
+    }
     if let Some(key) = spec.get("environment_variables_key") {
         job::check_defined(report, key, "environment_variables", "environment_variables_key");
     }

@@ -1,7 +1,7 @@
 //! A cluster's runtime, and the engine and access mode that must suit it.
 
 use super::report::{ClusterReport, error_if};
-use crate::model::{ClusterType, Field};
+use crate::model::{ClusterType, Field, older_access_mode};
 use crate::runtime::{Release, VersionKey};
 use crate::text;
 
@@ -10,7 +10,7 @@ const PATH: &str = "spark_version";
 pub(super) fn check(report: &mut ClusterReport<'_, '_>) {
     let cluster = report.cluster;
     let version = cluster.field(PATH).known().filter(|_| cluster.written.cluster_type() != ClusterType::Pipeline);
-    let Some(written) = version.and_then(|version| version.to_text()) else { return };
+    let Some(written) = version.and_then(|version| version.as_text()) else { return };
     let Some(key) = VersionKey::parse(&written) else { return check_unparsed(report, &written) };
 
     if let Some(built_for) = key.release.scala_versions().filter(|versions| !versions.contains(&key.scala)) {
@@ -29,8 +29,8 @@ pub(super) fn check(report: &mut ClusterReport<'_, '_>) {
     }
     let key = if cluster.field("use_ml_runtime").flag() == Field::Known(true) { key.with("ml") } else { key };
     check_engine(report, &key);
-    let mode = cluster.field("data_security_mode").str().known();
-    if key.has("ml") && matches!(mode, Some("USER_ISOLATION" | "DATA_SECURITY_MODE_STANDARD")) {
+    let mode = cluster.field("data_security_mode").str().known().map(older_access_mode);
+    if key.has("ml") && mode == Some("USER_ISOLATION") {
         report.warn("data_security_mode", "an ML runtime needs the dedicated access mode to use Unity Catalog");
     }
 }
