@@ -7,6 +7,8 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use elsa::sync::LockFreeFrozenVec;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::Text;
+
 /// Each thread remembers this many, by hash, so that it seldom takes the lock or allocates.
 const RECENT: usize = 1024;
 const LONGEST_SHARED: usize = 64;
@@ -59,14 +61,14 @@ fn length_bits(text: &str) -> u32 {
     text.len() as u32 % (1 << LENGTH_BITS)
 }
 
-pub(super) fn text(text: &str) -> Arc<Box<str>> {
-    thread_local!(static SEEN: RefCell<Vec<Option<Arc<Box<str>>>>> = RefCell::new(vec![None; RECENT]));
+pub(super) fn text(text: &str) -> Text {
+    thread_local!(static SEEN: RefCell<Vec<Option<Text>>> = RefCell::new(vec![None; RECENT]));
     if text.len() > LONGEST_SHARED {
-        return Arc::new(text.into());
+        return Arc::<str>::from(text).into();
     }
     SEEN.with_borrow_mut(|seen| match &mut seen[slot(text)] {
-        Some(same) if ***same == *text => same.clone(),
-        other => other.insert(Arc::new(text.into())).clone(),
+        Some(same) if **same == *text => same.clone(),
+        other => other.insert(Arc::<str>::from(text).into()).clone(),
     })
 }
 

@@ -35,7 +35,7 @@ impl Node {
                 None => self.as_number().and_then(|number| number.to_string().parse().ok()).unwrap_or(Json::Null),
             },
             Value::Text(text) if secret::is_masked(key, text) => json!({"$unknown": secret::HIDDEN}),
-            Value::Text(text) => json!(&***text),
+            Value::Text(text) => json!(&**text),
             Value::List(items) => secret::named_items(key, items).map(|(name, item)| item.json_under(name)).collect(),
             Value::Map(map) => {
                 map.iter().map(|(name, node)| (name, node.json_under(secret::subject_in(key, map, name)))).collect()

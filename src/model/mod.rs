@@ -17,12 +17,12 @@ mod link;
 mod map;
 mod node;
 mod node_query;
-mod number;
 mod origin;
 mod pipeline;
 pub mod priced;
 mod remedy;
 mod resource;
+mod scalar;
 mod scheduler;
 pub mod secret;
 mod service;
@@ -33,7 +33,8 @@ mod variable;
 
 pub use bindings::{Bindings, Proxy};
 pub use cluster::{
-    ACCESS_MODE_ALIASES, Cluster, ClusterRole, ClusterType, SINGLE_NODE_SETTINGS, VIRTUAL_ATTRIBUTES, has_single_node_profile, older_access_mode,
+    ACCESS_MODE_ALIASES, Cluster, ClusterRole, ClusterType, SINGLE_NODE_SETTINGS, VIRTUAL_ATTRIBUTES,
+    has_single_node_profile, older_access_mode,
 };
 pub use compute::{
     Availability, Cloud, ClusterConfig, NodeRole, PoolConfig, Setting, Size, WarehouseConfig, WarehouseType,
@@ -49,13 +50,13 @@ pub use link::IdField;
 pub use map::{Entry, Fields, Map};
 pub use node::{Lookup, Node, Reference, Unknown, Value};
 pub use node_query::NodeQuery;
-pub use number::{Number, parse_number};
 pub use origin::{Origin, Provenance};
 pub use remedy::{Action, Change, Fixed, Remedy, Safety};
 pub use resource::{
     DEFINITION_FIELDS, Dropped, Facts, Orchestration, ProviderTool, Recurrence, Resource, ResourceId, ResourceKey,
     Submitted,
 };
+pub use scalar::{Number, Text, parse_number};
 pub use scheduler::{DayOfMonth, Firing, Period, Repetition, SchedulerTrigger, TaskRuns, TaskScheduler};
 pub use service::{Meter, Metering, Service, Unmetered, Up};
 pub use snapshot::Snapshot;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rust_decimal::Decimal;
 use rust_decimal::prelude::ToPrimitive;
 
-use super::{Field, Fields, Kind, Map, Number, Origin, Provenance, intern, parse_number};
+use super::{Field, Fields, Kind, Map, Number, Origin, Provenance, Text, intern, parse_number};
 use crate::source::Span;
 use crate::text;
 
@@ -23,8 +23,7 @@ pub enum Value {
     Null,
     Bool(bool),
     Number(Number),
-    /// Boxed, so that the pointer needs no length beside it.
-    Text(Arc<Box<str>>),
+    Text(Text),
     List(Arc<Vec<Node>>),
     Map(Arc<Map>),
     /// Something is there, and what it is cannot be known offline.

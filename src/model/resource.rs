@@ -212,12 +212,14 @@ impl Resource {
     /// Whether this is a policy that is declared, or whose rules are written, in a file or under a folder.
     pub fn is_policy_in(&self, sources: &Sources, path: &Path) -> bool {
         let is_there = |span: Span| sources.file(span.file).path.starts_with(path);
-        self.kind == Kind::Policy && (is_there(self.span) || self.spec.get("definition").map(Node::span).is_some_and(is_there))
+        self.kind == Kind::Policy
+            && (is_there(self.span) || self.spec.get("definition").map(Node::span).is_some_and(is_there))
     }
 
     /// Whether it is declared in such a file, or has a value that is written in one or passed on by one.
     pub fn draws_on(&self, is_the_file: impl Fn(FileId) -> bool) -> bool {
-        is_the_file(self.span.file) || self.spec.any(&|node| node.origin.via().chain([node.span()]).any(|at| is_the_file(at.file)))
+        is_the_file(self.span.file)
+            || self.spec.any(&|node| node.origin.via().chain([node.span()]).any(|at| is_the_file(at.file)))
     }
 
     /// Whether it is in a snapshot that nobody asked about, and so is someone else's.

@@ -225,7 +225,7 @@ impl<'a> Loader<'a> {
         let (key, written) = (self.node(event, span)?, self.file.slice(span));
         match (&key.value, written) {
             (_, "<<") => Ok(None),
-            (Value::Text(text), _) if ***text == *written => Ok(Some(written.into())),
+            (Value::Text(text), _) if **text == *written => Ok(Some(written.into())),
             (Value::Text(text), _) => Ok(Some(text.to_string().into())),
             (Value::Map(_) | Value::List(_), _) => {
                 let error = syntax_error(key.span(), "not valid YAML: a key must be text");

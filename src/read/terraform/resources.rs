@@ -302,7 +302,9 @@ impl<'a> Collector<'a, '_> {
                 }
                 map.into()
             }
-            _ => val.text().map_or_else(|fault| self.unknown(&fault.into_gap(), val.span), Value::Text),
+            _ => val
+                .text()
+                .map_or_else(|fault| self.unknown(&fault.into_gap(), val.span), |text| Value::Text(text.into())),
         };
         let mut node = Node::with(value, val.span, val.provenance);
         // What has no literal to point at is shown where it is used.

@@ -93,7 +93,7 @@ impl Val {
             Value::Null => Data::Null,
             Value::Bool(flag) => Data::Bool(*flag),
             Value::Number(number) => Data::Number(number.decimal()),
-            Value::Text(text) => Data::Text(text.clone()),
+            Value::Text(text) => Data::Text(text.shared()),
             Value::List(items) => items.iter().map(Self::of_node).collect::<Vec<_>>().into(),
             Value::Map(map) => {
                 let field = |entry: &Entry| Self { key_span: Some(entry.key_span), ..Self::of_node(&entry.node) };

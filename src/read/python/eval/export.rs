@@ -29,7 +29,7 @@ impl<'a> Machine<'a> {
             model::Value::Null => Data::None,
             model::Value::Bool(flag) => Data::Bool(*flag),
             model::Value::Number(number) => node.as_integer().map_or(Data::Float(number.decimal()), Data::Int),
-            model::Value::Text(text) => Data::Text(text.clone()),
+            model::Value::Text(text) => Data::Text(text.shared()),
             model::Value::Ref(reference) => Data::Ref((**reference).clone()),
             model::Value::Unknown(_) => return Value::unknown(node.span()),
             model::Value::List(items) => {
@@ -67,7 +67,7 @@ impl<'a> Machine<'a> {
             Data::Bool(flag) => Some((*flag).into()),
             Data::Int(number) => Some((*number).into()),
             Data::Float(number) => Some(number.normalize().into()),
-            Data::Text(text) => Some(model::Value::Text(text.clone())),
+            Data::Text(text) => Some(model::Value::Text(text.clone().into())),
             Data::Ref(reference) => Some(reference.clone().into()),
             Data::Json(content) if DEFINITION_FIELDS.contains(&key) => {
                 return used_as(self.node("", content, depth + 1), value);

@@ -1,11 +1,43 @@
-//! The numbers of a spec.
+//! The numbers and text of a spec, in forms that are small enough for a value and its type to fit in 16 bytes.
 
 use std::fmt;
+use std::ops::Deref;
 use std::str::FromStr;
+use std::sync::Arc;
 
 use rust_decimal::Decimal;
 
-/// A [`Decimal`] without its two unused bytes, so that a value and its type together fit in 16.
+/// Shared text, behind a pointer that needs no length beside it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Text(Arc<Arc<str>>);
+
+impl Text {
+    pub fn shared(&self) -> Arc<str> {
+        Arc::clone(&self.0)
+    }
+}
+
+impl From<Arc<str>> for Text {
+    fn from(text: Arc<str>) -> Self {
+        Self(Arc::new(text))
+    }
+}
+
+impl Deref for Text {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for Text {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self)
+    }
+}
+
+/// A [`Decimal`] without its two unused bytes.
 #[derive(Clone, Copy)]
 pub struct Number([u8; 14]);
 
