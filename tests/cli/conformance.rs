@@ -14,6 +14,12 @@ macro_rules! groups {
             let group: Json = toml::from_str(&text.unwrap()).unwrap();
             assert_all_pass(list(&group["case"]));
         })*
+
+        #[test]
+        fn every_file_of_cases_is_run() {
+            let files = fs::read_dir(repository("tests/conformance/cases")).unwrap();
+            assert_eq!(files.count(), [$(stringify!($group)),*].len());
+        }
     };
 }
 
@@ -32,7 +38,8 @@ groups!(
     model,
     refusals,
     false_alarms,
-    orchestrators
+    orchestrators,
+    whole_bill
 );
 
 /// Each row is a schedule that is refused, or that fires as often in 2027 as Quartz says.

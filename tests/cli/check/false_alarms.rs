@@ -29,7 +29,7 @@ fn a_placeholder_in_a_bundle_is_unknown_and_has_no_price() {
         let cluster = format!("spark_version: '<the runtime>', node_type_id: i3.xlarge, num_workers: '{workers}'");
         let project = bundle_with_cluster(&cluster, "variables: {n: {default: '{{N}}'}}");
         assert_eq!(project.findings(&[]), NOTHING, "{workers}");
-        assert_eq!(cost(&project)["estimates"][0]["per_run"], Json::Null, "{workers}");
+        assert_eq!(cost(&project)["estimates"][0].get("per_run"), Some(&Json::Null), "{workers}");
         let task = &project.json(&["resolve"])["resources"][0]["spec"]["tasks"][0]["python_wheel_task"];
         assert_eq!((&task["entry_point"], &task["parameters"]), (&json!("__main__"), &json!(["<b>"])));
     }
@@ -138,7 +138,7 @@ from platform_tools import Platform
         Project::new(&[("make.py", &script)]).findings(&[]).join("\n")
     };
     let wrapped = findings("Platform", "t_shirt='small'");
-    assert!(wrapped.lines().all(|finding| finding.starts_with("note")), "{wrapped}");
+    assert!(!wrapped.is_empty() && wrapped.lines().all(|finding| finding.starts_with("note")), "{wrapped}");
     assert!(findings("WorkspaceClient", "t_shirt='small'").contains("unknown field `t_shirt`"));
     assert!(findings("Platform", "num_worker=2").contains("unknown field `num_worker`"));
 }

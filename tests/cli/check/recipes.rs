@@ -102,6 +102,7 @@ fn the_action_names_every_program_that_a_release_has() {
         .map(|path| std::fs::read_to_string(repository(path)).unwrap());
     let targets =
         Vec::from_iter(workflow.lines().filter_map(|line| line.split_once(", target: ")?.1.strip_suffix('}')));
+    assert!(!targets.is_empty());
     assert_eq!(targets.len(), action.matches(") echo bricklint-").count());
     assert!(targets.iter().all(|target| action.contains(&format!("bricklint-{target}."))), "{targets:?}");
 }
