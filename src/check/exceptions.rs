@@ -20,8 +20,9 @@ pub(super) fn apply(analysis: &Analysis, findings: &mut Vec<Finding>) -> Vec<Fin
 
 fn apply_comments(analysis: &Analysis, registry: &Registry, findings: &mut Vec<Finding>) -> Vec<Finding> {
     let sources = &analysis.sources;
-    let files: FxHashSet<FileId> =
-        analysis.inventory.files.iter().copied().chain(findings.iter().map(|finding| finding.span.file)).collect();
+    let checked: FxHashSet<FileId> = analysis.inventory.files.iter().copied().collect();
+    let mut files = checked.clone();
+    files.extend(findings.iter().map(|finding| finding.span.file));
     let comments: Vec<Comment> =
         files.into_par_iter().flat_map_iter(|file| comments::find(&sources.file(file))).collect();
     let mut used: FxHashMap<(FileId, usize, &str), bool> = FxHashMap::default();
@@ -36,7 +37,7 @@ fn apply_comments(analysis: &Analysis, registry: &Registry, findings: &mut Vec<F
     });
 
     let mut faults = Vec::new();
-    for comment in comments.iter().filter(|comment| analysis.inventory.files.contains(&comment.span.file)) {
+    for comment in comments.iter().filter(|comment| checked.contains(&comment.span.file)) {
         if comment.rules.is_none() {
             faults.push(
                 unused(comment.span, "this comment names no rule, so it silences nothing")

@@ -26,6 +26,7 @@ const MOST_RESOURCES_TO_TRY_FIXES: usize = 500;
 pub struct Args {
     #[command(flatten)]
     input: InputArgs,
+    /// The report's format
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
     #[command(flatten)]

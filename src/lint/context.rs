@@ -2,7 +2,7 @@
 
 use crate::analysis::Analysis;
 use crate::config::Limits;
-use crate::model::{Cluster, ClusterConfig, Field, Finding, Node, Resource, RuleId};
+use crate::model::{Cluster, ClusterConfig, ClusterRole, Compute, Field, Finding, Kind, Node, Resource, RuleId, Task};
 use crate::runtime::VersionKey;
 
 pub struct RuleContext<'a> {
@@ -12,6 +12,7 @@ pub struct RuleContext<'a> {
 }
 
 /// A cluster as it is written, and as it will run once its policy has filled in values.
+#[derive(Clone)]
 pub struct EffectiveCluster<'a> {
     pub written: Cluster<'a>,
     pub effective: ClusterConfig,
@@ -24,6 +25,22 @@ impl<'a> RuleContext<'a> {
             written,
         };
         Self { analysis, resource, clusters: resource.clusters().into_iter().map(effective).collect() }
+    }
+
+    /// The cluster that a task runs on: one of the job's own, or an all-purpose cluster that was read.
+    pub fn cluster_of(&self, task: Task<'a>) -> Option<EffectiveCluster<'a>> {
+        let own = |is_it: &dyn Fn(&Cluster<'_>) -> bool| self.clusters.iter().find(|own| is_it(&own.written)).cloned();
+        match task.compute() {
+            Compute::Shared(key) => {
+                own(&|own| key.as_str().is_some_and(|key| own.role == ClusterRole::Shared(Some(key))))
+            }
+            Compute::Own(spec) => own(&|own| std::ptr::eq(own.spec, spec)),
+            Compute::AllPurpose(id) => {
+                let cluster = self.analysis.inventory.referent(self.resource, Kind::Cluster, id)?;
+                Self::new(self.analysis, cluster).clusters.pop()
+            }
+            Compute::None | Compute::Unknown => None,
+        }
     }
 
     pub fn limits(&self) -> &Limits {

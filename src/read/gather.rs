@@ -56,7 +56,10 @@ pub fn read_keeping(
     let given = others.len();
 
     if !settings.covers_repository()
-        && asked.par_iter().flat_map_iter(|reading| &reading.resources).any(|resource| has_ties_elsewhere(settings, resource))
+        && asked
+            .par_iter()
+            .flat_map_iter(|reading| &reading.resources)
+            .any(|resource| has_ties_elsewhere(settings, resource))
     {
         others.extend(gatherer.read(std::slice::from_ref(&settings.root)));
     }

@@ -1,6 +1,6 @@
 //! Bringing a request into the one shape that the rest of bricklint reads, whichever tool sends it.
 
-use crate::model::{DEFINITION_FIELDS, Dropped, Finding, Kind, Map, Node, Resource, rule};
+use crate::model::{Cloud, DEFINITION_FIELDS, Dropped, Finding, Kind, Map, Node, Resource, rule};
 use crate::source::Sources;
 use crate::syntax;
 
@@ -119,7 +119,7 @@ pub fn apply_pool_fixups(cluster: &mut Node) -> Vec<Dropped> {
                     record(field.to_owned(), node, POOL_DECIDES);
                 }
             }
-            for block in ["aws_attributes", "azure_attributes", "gcp_attributes"] {
+            for block in Cloud::ALL.map(Cloud::attributes_key) {
                 let Some(attributes) = cluster.get_mut(block).and_then(Node::as_map_mut) else { continue };
                 attributes.retain(|key, entry| {
                     let stays = matches!(key, "instance_profile_arn" | "google_service_account");

@@ -127,8 +127,11 @@ impl Snapshots {
                 generated: true,
                 ..Facts::default()
             };
-            let mut resource =
-                Resource { facts: facts.into(), selected, ..Resource::new(kind, key, &project, spec.span(), with_unknowns(&spec)) };
+            let mut resource = Resource {
+                facts: facts.into(),
+                selected,
+                ..Resource::new(kind, key, &project, spec.span(), with_unknowns(&spec))
+            };
             request::finish(&mut resource, context.sources, &mut self.reading.findings);
             self.reading.resources.push(resource);
         }

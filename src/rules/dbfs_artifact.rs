@@ -1,8 +1,7 @@
 //! `dbfs-artifact`: an init script or library in a place, or a format, that has been retired.
 
 use crate::lint::{EffectiveCluster, RuleContext};
-use crate::model::{ClusterRole, Compute, Finding, Kind, Node};
-use crate::runtime::Release;
+use crate::model::{Finding, Kind, Node};
 
 const RULE: &str = "dbfs-artifact";
 const ALLOWS_DBFS: &str = "spark.databricks.driver.dbfsLibraryInstallationAllowed";
@@ -19,27 +18,23 @@ pub(super) fn check(context: &RuleContext<'_>, findings: &mut Vec<Finding>) {
                 findings.push(finding.help("keep it in a volume or in the workspace"));
             }
         }
-        let Some(key) = cluster.runtime() else { continue };
-        findings.extend(
-            libraries(context, cluster).into_iter().filter_map(|library| retired(cluster, key.release, library)),
-        );
+    }
+    let resource = context.resource;
+    if let Some(cluster) = context.clusters.first().filter(|_| resource.kind == Kind::Cluster) {
+        findings.extend(resource.spec.items_of("libraries").iter().filter_map(|library| retired(cluster, library)));
+    }
+    for task in resource.tasks_and_nested() {
+        let libraries = task.spec.items_of("libraries");
+        if !libraries.is_empty()
+            && let Some(cluster) = context.cluster_of(task)
+        {
+            findings.extend(libraries.iter().filter_map(|library| retired(&cluster, library)));
+        }
     }
 }
 
-/// The libraries that are installed on a cluster: its own, or those of the tasks that use it.
-fn libraries<'a>(context: &'a RuleContext<'_>, cluster: &EffectiveCluster<'_>) -> Vec<&'a Node> {
-    if context.resource.kind == Kind::Cluster {
-        return context.resource.spec.items_of("libraries").iter().collect();
-    }
-    let users = context.resource.tasks_and_nested().filter(|task| match (task.compute(), cluster.written.role) {
-        (Compute::Shared(key), ClusterRole::Shared(Some(own))) => key.as_str() == Some(own),
-        (Compute::Own(spec), _) => std::ptr::eq(spec, cluster.written.spec),
-        _ => false,
-    });
-    users.flat_map(|task| task.spec.items_of("libraries")).collect()
-}
-
-fn retired(cluster: &EffectiveCluster<'_>, release: Release, library: &Node) -> Option<Finding> {
+fn retired(cluster: &EffectiveCluster<'_>, library: &Node) -> Option<Finding> {
+    let release = cluster.runtime()?.release;
     let (format, location) = library.fields().next()?;
     let in_dbfs_root = location
         .as_str()?

@@ -8,10 +8,8 @@ pub(super) fn check(context: &RuleContext<'_>, findings: &mut Vec<Finding>) {
     for cluster in &context.clusters {
         for pool in cluster.effective.pools().map(|pool| &context.analysis.inventory[pool.id]) {
             let is_on_cluster = |tag: &str| {
-                [cluster.spec().get("custom_tags"), context.resource.spec.get("tags")]
-                    .into_iter()
-                    .flatten()
-                    .any(|tags| tags.has(tag))
+                cluster.spec().get("custom_tags").is_some_and(|tags| tags.has(tag))
+                    || context.resource.tags().any(|(key, _)| key == tag)
             };
             let hidden: Vec<&String> = context
                 .limits()

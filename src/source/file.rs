@@ -67,14 +67,7 @@ struct Cache {
 
 impl SourceFile {
     pub(super) fn new(id: FileId, path: PathBuf, name: String, text: String, encoding: Encoding) -> Self {
-        Self {
-            id,
-            path,
-            name,
-            text,
-            encoding,
-            cache: OnceLock::new(),
-        }
+        Self { id, path, name, text, encoding, cache: OnceLock::new() }
     }
 
     /// Other text under this file's name, for a parser. Spans into it mean nothing in the file itself.

@@ -45,7 +45,8 @@ pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     let bytes = path.as_os_str().as_encoded_bytes();
     extensions.iter().any(|wanted| {
         let (stem, found) = bytes.split_at(bytes.len().saturating_sub(wanted.len()));
-        matches!(stem, [.., last, b'.'] if !is_separator(char::from(*last))) && found.eq_ignore_ascii_case(wanted.as_bytes())
+        matches!(stem, [.., last, b'.'] if !is_separator(char::from(*last)))
+            && found.eq_ignore_ascii_case(wanted.as_bytes())
     })
 }
 
@@ -55,7 +56,9 @@ mod tests {
 
     #[test]
     fn an_extension_is_what_the_standard_library_says() {
-        for path in ["a.json", "/a/b.JSON", "a.b.json", ".json", "a/.json", "..json", "json", "ajson", "a.json/b", "é.json", ""] {
+        for path in
+            ["a.json", "/a/b.JSON", "a.b.json", ".json", "a/.json", "..json", "json", "ajson", "a.json/b", "é.json", ""]
+        {
             let expected = Path::new(path).extension().is_some_and(|found| found.eq_ignore_ascii_case("json"));
             assert_eq!(has_extension(Path::new(path), &["yml", "json"]), expected, "{path}");
         }

@@ -46,8 +46,7 @@ pub fn written(spec: &Node, path: &Path) -> Field<Node> {
 fn at_keys<'a>(spec: &Node, keys: impl IntoIterator<Item = &'a str>) -> Field<Node> {
     let mut node = spec;
     for key in keys {
-        let child = node.get(key).or_else(|| node.items().get(key.parse::<usize>().ok()?));
-        match child {
+        match node.child(key) {
             Some(child) if child.is_unknown() => return Field::Known(child.clone()),
             Some(child) => node = child,
             None => return Field::Known(node).key(key).and_then(|node| Some(node.clone())),
@@ -129,7 +128,6 @@ pub fn observe(case: Case<'_>, spec: &Node, path: &Path) -> Observed {
         _ if is_exempt(cluster_type, path) => Observed::Exempt,
         "autotermination_minutes" => implied(0.into(), "by default, meaning never"),
         "cluster_log_conf.type" => implied("NONE".into(), "by default"),
-
         "enable_elastic_disk" | "enable_local_disk_encryption" | "autoscale.mode" => {
             Observed::ChosenElsewhere("the server chooses it")
         }

@@ -24,9 +24,12 @@ pub fn test_spellings(case: Case<'_>, spec: &Node, rule: &Rule, value: &Node) ->
             return Tested { verdict: as_written, by_other_spelling: false };
         }
         "spark_version" => effective_versions(&case.config(spec.clone()), text),
-        "data_security_mode" => {
-            ACCESS_MODE_ALIASES.iter().filter(|names| names.contains(&text)).flatten().map(|name| (*name).to_owned()).collect()
-        }
+        "data_security_mode" => ACCESS_MODE_ALIASES
+            .iter()
+            .filter(|names| names.contains(&text))
+            .flatten()
+            .map(|name| (*name).to_owned())
+            .collect(),
         _ => return Tested { verdict: as_written, by_other_spelling: false },
     };
     let mut others = others.into_iter().map(|other| test(rule, &value.replaced(other)));

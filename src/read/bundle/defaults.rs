@@ -56,7 +56,8 @@ pub(super) fn drop_empty_strings(resource: &mut Resource) {
     const MAY_BE_EMPTY: &[&str] = &["default", "left", "right", "task_key"];
     let cleaned = rewrite::strings(&resource.spec, "", schema::shape(resource.kind), &mut |slot| {
         let place = slot.place;
-        let is_optional_text = || place.is_field() && matches!(place.shape(), Shape::Text) && !MAY_BE_EMPTY.contains(&place.name());
+        let is_optional_text =
+            || place.is_field() && matches!(place.shape(), Shape::Text) && !MAY_BE_EMPTY.contains(&place.name());
         if slot.text.is_empty() && is_optional_text() { Change::Remove } else { Change::Keep }
     });
     if let Some(spec) = cleaned {

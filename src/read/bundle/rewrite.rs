@@ -47,7 +47,12 @@ impl<'a> Place<'a> {
 }
 
 /// The tree with `change` applied to each string; `None` if the tree itself was removed.
-pub(super) fn strings(node: &Node, name: &str, shape: &Shape, change: &mut impl FnMut(Slot<'_>) -> Change) -> Option<Node> {
+pub(super) fn strings(
+    node: &Node,
+    name: &str,
+    shape: &Shape,
+    change: &mut impl FnMut(Slot<'_>) -> Change,
+) -> Option<Node> {
     match visit(node, &Place::Top { name, shape }, change) {
         Change::Keep => Some(node.clone()),
         Change::Replace(node) => Some(node),

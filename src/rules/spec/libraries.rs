@@ -4,26 +4,20 @@ use rustc_hash::FxHashMap;
 
 use super::report::Report;
 use crate::lint::EffectiveCluster;
-use crate::model::{ClusterRole, Compute, Kind, Node, Related, Task, secret};
+use crate::model::{Node, Related, Task, secret};
 use crate::policy::Governance;
 use crate::runtime::VersionKey;
 
-pub(super) fn check_task(report: &mut Report<'_, '_>, task: Task<'_>) {
-    let (context, job) = (report.context, report.resource);
+pub(super) fn check_task<'a>(report: &mut Report<'a, '_>, task: Task<'a>) {
+    let context = report.context;
     let libraries = task.spec.items_of("libraries");
     if libraries.is_empty() {
         return;
     }
-    let has_role = |role| context.clusters.iter().find(|cluster| cluster.written.role == role);
-    let (own, all_purpose) = match task.compute() {
-        Compute::Shared(key) => (key.as_str().and_then(|key| has_role(ClusterRole::Shared(Some(key)))), None),
-        Compute::Own(spec) => (context.clusters.iter().find(|own| std::ptr::eq(own.written.spec, spec)), None),
-        Compute::AllPurpose(id) => (None, context.analysis.inventory.referent(job, Kind::Cluster, id)),
-        Compute::None | Compute::Unknown => (None, None),
-    };
-    check(report, libraries, own.map(EffectiveCluster::spec).or(all_purpose.map(|cluster| &cluster.spec)));
+    let cluster = context.cluster_of(task);
+    check(report, libraries, cluster.as_ref().map(EffectiveCluster::spec));
     let analysis = context.analysis;
-    if let Some(cluster) = own.filter(|cluster| cluster.effective.has_policy)
+    if let Some(cluster) = cluster.filter(|cluster| cluster.effective.has_policy)
         && let Governance::Known(policies) = analysis.policies.governing(&analysis.inventory, &cluster.written)
         && let Some(of_policy) =
             policies.iter().find_map(|own| analysis.resource_of(own).spec.items_of("libraries").first())
@@ -51,10 +45,6 @@ pub(super) fn check(report: &mut Report<'_, '_>, libraries: &[Node], cluster: Op
         {
             let message = format!("this library is built for Scala 2.{scala}, and the runtime has 2.{}", runtime.scala);
             report.warn(archive, message);
-        }
-        if let Some(egg) = library.get("egg").filter(|egg| egg.is_set() && runtime.release.is_at_least(14, 0)) {
-            report.warn(egg, "Databricks Runtime 14.0 and later cannot install an egg").help =
-                Some("build a wheel, and list it under whl".to_owned());
         }
     }
 }

@@ -10,7 +10,7 @@ const COMPUTE_FIELDS: [&str; 3] = ["job_cluster_key", "new_cluster", "existing_c
 /// The types that, with no cluster, run serverless and need an environment to do so.
 const NEED_AN_ENVIRONMENT: &[&str] = &["spark_python_task", "python_wheel_task", "spark_jar_task", "dbt_task"];
 
-pub(super) fn check(report: &mut Report<'_, '_>, task: Task<'_>) {
+pub(super) fn check<'a>(report: &mut Report<'a, '_>, task: Task<'a>) {
     let spec = task.spec;
     check_type(report, task);
     check_compute(report, task);

@@ -95,6 +95,12 @@ fn one_cause_gives_one_finding() {
         let found = amounts(&[spec]);
         assert!(found.starts_with(rule) && found.lines().count() == 1, "{found}");
     }
+    let team = format!("cluster_id: T, cluster_name: team, {SHAPE}, autotermination_minutes: 30");
+    for compute in [cluster.as_str(), "existing_cluster_id: T"] {
+        let found = amounts(&[job(DAILY, &format!("libraries: [{{egg: /Volumes/a/b.egg}}], {compute}")), team.clone()]);
+        let rules = found.lines().filter(|line| !line.starts_with("job-on-all-purpose"));
+        assert_eq!(Vec::from_iter(rules), ["dbfs-artifact []"]);
+    }
     let never = format!("cluster_name: a, policy_id: P, {SHAPE}, autotermination_minutes: 0");
     let policy = "policy_id: P, name: p, definition: {autotermination_minutes: {type: range, minValue: 10}}";
     assert_eq!(amounts(&[never, policy.to_owned()]), "policy-violation []\n");
