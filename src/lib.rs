@@ -22,6 +22,7 @@ mod history;
 mod house;
 mod impact;
 mod lint;
+mod memo;
 mod model;
 mod optimize;
 mod policy;

@@ -1,14 +1,13 @@
 //! A parsed cron expression of either dialect, and the instants at which it fires.
 
 use std::cell::RefCell;
-
 use std::fmt;
 use std::ops::RangeInclusive;
 
+use jiff::ToSpan;
 use jiff::civil::Date;
-use jiff::tz::Offset;
-use jiff::{Timestamp, ToSpan};
 
+use super::days::{Days, Period};
 use super::{DAY, Fires, Window, Zone, quartz, unix};
 
 /// Databricks keeps this many seconds between scheduled runs, whatever the expression says.
@@ -20,11 +19,7 @@ pub struct Cron {
     pub(super) seconds: Set,
     pub(super) minutes: Set,
     pub(super) hours: Set,
-    /// A day fires if any of these holds.
-    pub(super) days: Vec<DayRule>,
-    pub(super) months: Set,
-    /// Every year if `None`.
-    pub(super) years: Option<Vec<Steps>>,
+    pub(super) days: Days,
     pub(super) star_seconds: bool,
     pub(super) star_minutes: bool,
 }
@@ -41,18 +36,6 @@ pub struct CronError {
 pub(super) enum Dialect {
     Quartz,
     Unix,
-}
-
-/// Weekdays count from 1, Sunday.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum DayRule {
-    OfMonth(Set),
-    BeforeLast(u32),
-    WeekdayNearest(u32),
-    WeekdayNearestBeforeLast(u32),
-    OfWeek(Set),
-    LastOfWeek(u32),
-    NthOfWeek { weekday: u32, nth: u32 },
 }
 
 /// Numbers below 64.
@@ -128,7 +111,7 @@ impl Cron {
     /// Whether it names any day of those years.
     pub fn fires_within(&self, years: RangeInclusive<i16>) -> bool {
         let days = Date::new(*years.start(), 1, 1).into_iter().flat_map(|first| first.series(1.day()));
-        days.take_while(|day| years.contains(&day.year())).any(|day| self.fires_on(day))
+        days.take_while(|day| years.contains(&day.year())).any(|day| self.days.has(day))
     }
 
     /// How often it fires in the calendar year of its own zone.
@@ -140,12 +123,7 @@ impl Cron {
 
     pub fn fires(&self, zone: &Zone, window: Window) -> Fires {
         let times = self.times_of_day();
-        let periods = self.periods(zone, window);
-        let days = window.day_starts().map(|start| {
-            let start = window.start + start;
-            self.slices(&periods, Window { start, end: window.end.min(start + DAY) })
-        });
-        Fires::from_keys(days, |slices| {
+        self.days.slices(self.periods(zone, window), window).map(|slices| {
             let mut fires: Vec<i64> = slices.iter().flat_map(|slice| slice.of(&times)).collect();
             fires.sort_unstable();
             fires.dedup();
@@ -168,8 +146,8 @@ impl Cron {
         times
     }
 
-    /// The stretches in which the local clock is read at one offset, with that offset.
-    fn periods(&self, zone: &Zone, window: Window) -> Vec<(Window, i64)> {
+    /// The offsets from UTC at which the scheduler reads its clock. Dialects differ around daylight saving changes.
+    fn periods(&self, zone: &Zone, window: Window) -> Vec<Period> {
         let mut periods = zone.offsets(Window { start: window.start - DAY, end: window.end + DAY });
         for index in 1..periods.len() {
             let jump = periods[index].1 - periods[index - 1].1;
@@ -191,84 +169,8 @@ impl Cron {
     /// Whether Quartz skips the day that starts at this local second, when the clock has just jumped over 23:00 to it.
     /// It asks for that hour after a fire at 22 or for one at 23, lands on the next day, and goes on to that day's end.
     fn loses_day_from(&self, local: i64) -> bool {
-        let eve = Timestamp::from_second(local - 1).map(|instant| Offset::UTC.to_datetime(instant).date());
-        local.rem_euclid(DAY) == 0
-            && (self.hours.has(22) || self.hours.has(23))
-            && eve.is_ok_and(|eve| self.fires_on(eve))
+        local.rem_euclid(DAY) == 0 && (self.hours.has(22) || self.hours.has(23)) && self.days.has_day_of(local - 1)
     }
-
-    /// The parts of firing local days that fall in `day`.
-    fn slices(&self, periods: &[(Window, i64)], day: Window) -> Vec<Slice> {
-        let mut slices = Vec::new();
-        for &(period, offset) in periods {
-            let (from, to) = (period.start.max(day.start) + offset, period.end.min(day.end) + offset);
-            if from >= to {
-                continue;
-            }
-            for midnight in (from.div_euclid(DAY)..=(to - 1).div_euclid(DAY)).map(|local_day| local_day * DAY) {
-                let date = Timestamp::from_second(midnight).map(|instant| Offset::UTC.to_datetime(instant).date());
-                if date.is_ok_and(|date| self.fires_on(date)) {
-                    let shift = midnight - offset - day.start;
-                    slices.push(Slice { from: from - midnight, to: to - midnight, shift });
-                }
-            }
-        }
-        slices
-    }
-
-    fn fires_on(&self, date: Date) -> bool {
-        let year = u32::from(date.year().unsigned_abs());
-        self.months.has(small(date.month()))
-            && self.years.as_ref().is_none_or(|years| years.iter().any(|steps| steps.has(year)))
-            && self.days.iter().any(|rule| rule.holds(date))
-    }
-}
-
-/// The times of a local day from `from` up to `to`, moved by `shift`.
-#[derive(PartialEq, Eq, Hash)]
-struct Slice {
-    from: i64,
-    to: i64,
-    shift: i64,
-}
-
-impl Slice {
-    fn of(&self, times: &[i64]) -> impl Iterator<Item = i64> {
-        times.iter().filter(|time| (self.from..self.to).contains(time)).map(|time| time + self.shift)
-    }
-}
-
-impl DayRule {
-    fn holds(self, date: Date) -> bool {
-        let (day, last) = (small(date.day()), small(date.days_in_month()));
-        let weekday = small(date.weekday().to_sunday_one_offset());
-        match self {
-            Self::OfMonth(days) => days.has(day),
-            Self::BeforeLast(days) => day + days == last,
-            Self::WeekdayNearest(target) => is_nearest_weekday(day, weekday, target, last),
-            Self::WeekdayNearestBeforeLast(days) => days < last && is_nearest_weekday(day, weekday, last - days, last),
-            Self::OfWeek(weekdays) => weekdays.has(weekday),
-            Self::LastOfWeek(wanted) => weekday == wanted && day + 7 > last,
-            Self::NthOfWeek { weekday: wanted, nth } => weekday == wanted && day.div_ceil(7) == nth,
-        }
-    }
-}
-
-/// Whether `day` is the weekday nearest to `target` without leaving a month of `last` days.
-fn is_nearest_weekday(day: u32, weekday: u32, target: u32, last: u32) -> bool {
-    const MONDAY: u32 = 2;
-    const FRIDAY: u32 = 6;
-    match weekday {
-        _ if day == target => (MONDAY..=FRIDAY).contains(&weekday),
-        MONDAY => day == target + 1 || (target == 1 && day == 3),
-        // As in Quartz, the Saturday may be one that the month lacks.
-        FRIDAY => day + 1 == target || (target == last && day + 2 == last),
-        _ => false,
-    }
-}
-
-fn small(number: i8) -> u32 {
-    u32::from(number.unsigned_abs())
 }
 
 impl Field {
@@ -323,7 +225,7 @@ impl Steps {
         Self { first: value, last: value, step: 1 }
     }
 
-    fn has(self, value: u32) -> bool {
+    pub fn has(self, value: u32) -> bool {
         (self.first..=self.last).contains(&value) && (value - self.first).is_multiple_of(self.step.max(1))
     }
 }
@@ -336,12 +238,15 @@ impl fmt::Display for CronError {
 
 #[cfg(test)]
 mod tests {
+    use jiff::Timestamp;
+
     use super::*;
 
     fn first_fire(cron: &Cron, zone: &Zone) -> Option<Timestamp> {
         (2027..2032).map(|year| zone.year(year)).find_map(|window| {
             let fires = cron.fires(zone, window);
-            let second = window.day_starts().zip(fires.days()).find_map(|(start, day)| Some(start + day.first()?))?;
+            let days = fires.stretches().flat_map(|(fires, days)| std::iter::repeat_n(fires, days));
+            let second = window.day_starts().zip(days).find_map(|(start, day)| Some(start + day.first()?))?;
             Timestamp::from_second(window.start + second).ok()
         })
     }

@@ -8,11 +8,20 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 /// Seconds in a day.
 pub const DAY: i64 = 86_400;
 
-/// For each 24 hours of a [`Window`], a list of `T`. Equal lists are stored once.
+/// For each 24 hours of a [`Window`], a list of `T`, which is that day's pattern. Equal patterns are stored once.
 #[derive(Debug, Clone)]
 pub struct Daily<T> {
-    patterns: IndexSet<Vec<T>, FxBuildHasher>,
-    days: Vec<usize>,
+    patterns: Vec<Vec<T>>,
+    /// In order. Neighbours have different patterns.
+    stretches: Vec<Stretch>,
+}
+
+/// Days in a row that have the same pattern.
+#[derive(Debug, Clone, Copy)]
+struct Stretch {
+    /// An index of `Daily::patterns`.
+    pattern: usize,
+    days: usize,
 }
 
 /// Instants, as ascending seconds from the start of their day.
@@ -37,29 +46,62 @@ impl Window {
 }
 
 impl<T: Hash + Eq> Daily<T> {
+    /// The same pattern on every day of a window.
+    pub fn constant(window: Window, pattern: Vec<T>) -> Self {
+        Self { patterns: vec![pattern], stretches: vec![Stretch { pattern: 0, days: window.day_starts().count() }] }
+    }
+
     /// One day for each key. Days with equal keys share one call of `pattern`.
     pub fn from_keys<K: Hash + Eq>(keys: impl IntoIterator<Item = K>, mut pattern: impl FnMut(&K) -> Vec<T>) -> Self {
-        let mut patterns = IndexSet::default();
-        let mut known = FxHashMap::default();
-        let days = keys
-            .into_iter()
-            .map(|key| *known.entry(key).or_insert_with_key(|key| intern(&mut patterns, pattern(key))))
-            .collect();
-        Self { patterns, days }
+        let (mut made, mut known) = (Builder::new(), FxHashMap::default());
+        for key in keys {
+            let index = *known.entry(key).or_insert_with_key(|key| made.intern(pattern(key)));
+            made.push(index, 1);
+        }
+        made.finish()
     }
 
     /// Each day's pattern combined with that of the same day in `other`.
     pub fn zip_with(&self, other: &Self, mut combine: impl FnMut(&[T], &[T]) -> Vec<T>) -> Self {
-        let pairs = self.days.iter().copied().zip(other.days.iter().copied());
-        Self::from_keys(pairs, |&(ours, theirs)| combine(&self.patterns[ours], &other.patterns[theirs]))
+        Self::zip_all(&[self, other], |both| combine(both[0], both[1]))
     }
 
     /// Each day's patterns in all of these, combined. They must cover the same days.
     pub fn zip_all(all: &[&Self], mut combine: impl FnMut(&[&[T]]) -> Vec<T>) -> Self {
-        let days = 0..all.first().map_or(0, |first| first.days.len());
-        Self::from_keys(days.map(|day| Vec::from_iter(all.iter().map(|one| one.days[day]))), |patterns| {
-            combine(&Vec::from_iter(all.iter().zip(patterns).map(|(one, pattern)| one.patterns[*pattern].as_slice())))
-        })
+        let (mut made, mut known) = (Builder::new(), FxHashMap::<Vec<usize>, usize>::default());
+        let mut rests = Vec::from_iter(all.iter().map(|one| one.stretches.iter()));
+        // The pattern that each is at, and for how many more days.
+        let (mut current, mut days_left) = (vec![0; all.len()], vec![0; all.len()]);
+        loop {
+            for (index, rest) in rests.iter_mut().enumerate() {
+                if days_left[index] == 0
+                    && let Some(next) = rest.next()
+                {
+                    (current[index], days_left[index]) = (next.pattern, next.days);
+                }
+            }
+            let Some(days @ 1..) = days_left.iter().copied().min() else { return made.finish() };
+            if !known.contains_key(&current) {
+                let patterns = all.iter().zip(&current).map(|(one, pattern)| one.patterns[*pattern].as_slice());
+                known.insert(current.clone(), made.intern(combine(&Vec::from_iter(patterns))));
+            }
+            made.push(known[&current], days);
+            for left in &mut days_left {
+                *left -= days;
+            }
+        }
+    }
+}
+
+impl<T> Daily<T> {
+    /// The same days, with each pattern converted.
+    pub fn map<U: Hash + Eq>(&self, mut convert: impl FnMut(&[T]) -> Vec<U>) -> Daily<U> {
+        let mut made = Builder::new();
+        let converted = Vec::from_iter(self.patterns.iter().map(|pattern| made.intern(convert(pattern))));
+        for stretch in &self.stretches {
+            made.push(converted[stretch.pattern], stretch.days);
+        }
+        made.finish()
     }
 
     /// Walks the days with a state that each hands to the next. A day that meets a state and a pattern which were
@@ -69,48 +111,69 @@ impl<T: Hash + Eq> Daily<T> {
         S: Hash + Eq + Clone,
         U: Hash + Eq,
     {
+        let (mut made, mut known) = (Builder::new(), FxHashMap::default());
         let mut states = IndexSet::<S, FxBuildHasher>::default();
         let mut current = states.insert_full(first).0;
-        let mut patterns = IndexSet::default();
-        let mut known = FxHashMap::default();
-        let mut days = Vec::with_capacity(self.days.len());
-        for alike in self.days.chunk_by(|a, b| a == b) {
-            let (pattern, end) = (alike[0], days.len() + alike.len());
-            while days.len() < end {
+        for &Stretch { pattern, days: mut days_left } in &self.stretches {
+            while days_left > 0 {
                 let (output, next) = *known.entry((current, pattern)).or_insert_with(|| {
                     let mut state = states[current].clone();
                     let output = step(&mut state, &self.patterns[pattern]);
-                    (intern(&mut patterns, output), states.insert_full(state).0)
+                    (made.intern(output), states.insert_full(state).0)
                 });
                 // Once a day leaves the state as it was, so do all the days like it that follow.
-                days.resize(if next == current { end } else { days.len() + 1 }, output);
-                current = next;
+                let days = if next == current { days_left } else { 1 };
+                made.push(output, days);
+                (current, days_left) = (next, days_left - days);
             }
         }
-        Daily { patterns, days }
+        made.finish()
     }
-}
 
-fn intern<T: Hash + Eq>(patterns: &mut IndexSet<Vec<T>, FxBuildHasher>, mut pattern: Vec<T>) -> usize {
-    pattern.shrink_to_fit();
-    patterns.insert_full(pattern).0
-}
-
-impl<T> Daily<T> {
     /// How many items it holds, as a measure of its memory.
     pub fn size(&self) -> usize {
-        self.days.len() + self.patterns.iter().map(Vec::len).sum::<usize>()
+        self.stretches.len() + self.patterns.iter().map(Vec::len).sum::<usize>()
     }
 
-    /// Each day's pattern, in order.
-    pub fn days(&self) -> impl Iterator<Item = &[T]> {
-        self.days.iter().map(|&pattern| self.patterns[pattern].as_slice())
+    /// The patterns in the order of their days, each with the number of days in a row that have it.
+    pub fn stretches(&self) -> impl Iterator<Item = (&[T], usize)> {
+        self.stretches.iter().map(|stretch| (self.patterns[stretch.pattern].as_slice(), stretch.days))
+    }
+}
+
+/// A [`Daily`] that is being made, from its first day on.
+struct Builder<T> {
+    patterns: IndexSet<Vec<T>, FxBuildHasher>,
+    stretches: Vec<Stretch>,
+}
+
+impl<T: Hash + Eq> Builder<T> {
+    fn new() -> Self {
+        Self { patterns: IndexSet::default(), stretches: Vec::new() }
+    }
+
+    /// The index of a pattern, which is added if it is new.
+    fn intern(&mut self, pattern: Vec<T>) -> usize {
+        self.patterns.insert_full(pattern).0
+    }
+
+    fn push(&mut self, pattern: usize, days: usize) {
+        match self.stretches.last_mut() {
+            Some(last) if last.pattern == pattern => last.days += days,
+            _ => self.stretches.push(Stretch { pattern, days }),
+        }
+    }
+
+    fn finish(self) -> Daily<T> {
+        let mut patterns = Vec::from_iter(self.patterns);
+        patterns.iter_mut().for_each(Vec::shrink_to_fit);
+        Daily { patterns, stretches: self.stretches }
     }
 }
 
 impl<T: PartialEq> PartialEq for Daily<T> {
     fn eq(&self, other: &Self) -> bool {
-        self.days().eq(other.days())
+        self.stretches().eq(other.stretches())
     }
 }
 
@@ -144,8 +207,16 @@ impl Fires {
 
     /// How many fall inside `window`, which these fires were made for.
     pub fn count(&self, window: Window) -> u64 {
-        let inside = |(start, day): (i64, &[i64])| day.partition_point(|second| start + second < window.seconds());
-        window.day_starts().zip(self.days()).map(inside).sum::<usize>() as u64
+        let (mut count, mut end) = (0, 0);
+        for (fires, days) in self.stretches() {
+            end += days;
+            // Only the last days of a window can have fires that lie past its end.
+            let past_the_end =
+                |day: usize| fires.iter().rev().take_while(|second| day as i64 * DAY + *second >= window.seconds()).count();
+            let outside: usize = (end - days..end).rev().map(past_the_end).take_while(|late| *late > 0).sum();
+            count += fires.len() * days - outside;
+        }
+        count as u64
     }
 }
 
@@ -160,7 +231,7 @@ mod tests {
         assert_eq!(Fires::evenly(YEAR, 4 * 3600, 1).count(YEAR), 2190);
         assert_eq!(Fires::evenly(YEAR, 7 * DAY, 1).count(YEAR), 53);
         assert_eq!(Fires::evenly(YEAR, YEAR.seconds(), 241).count(YEAR), 241);
-        assert_eq!(Fires::evenly(YEAR, DAY, 3).days().next(), Some(&[0, 28_800, 57_600][..]));
+        assert_eq!(Fires::evenly(YEAR, DAY, 3), Fires::constant(YEAR, vec![0, 28_800, 57_600]));
     }
 
     #[test]

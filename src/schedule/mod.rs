@@ -5,6 +5,7 @@
 pub mod cadence;
 mod cron;
 mod daily;
+mod days;
 mod quartz;
 pub mod repetition;
 mod unix;

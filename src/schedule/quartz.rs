@@ -1,6 +1,7 @@
 //! The Quartz dialect, leniencies included: Databricks takes whatever Quartz takes.
 
-use super::cron::{Cron, DAY_OF_MONTH, DAY_OF_WEEK, DayRule, Dialect, Field, HOUR, MINUTE, MONTH, SECOND, Set, Steps};
+use super::cron::{Cron, DAY_OF_MONTH, DAY_OF_WEEK, Dialect, Field, HOUR, MINUTE, MONTH, SECOND, Set, Steps};
+use super::days::{DayRule, Days};
 use super::unix_to_quartz;
 
 const YEAR: Field = Field { name: "year", least: 1970, most: 9999, names: &[] };
@@ -24,9 +25,7 @@ pub(super) fn parse(expression: &str) -> Result<Cron, String> {
         seconds,
         minutes,
         hours,
-        days: vec![day],
-        months,
-        years,
+        days: Days { rules: vec![day], months, years },
         star_seconds: second == "*",
         star_minutes: minute == "*",
     })

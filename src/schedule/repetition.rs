@@ -9,7 +9,7 @@ const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
 
 /// The fires of all of them. Two at one instant stay two.
 pub fn fires(repetitions: &[Repetition], window: Window) -> Fires {
-    let none = Fires::from_keys(window.day_starts().map(|_| ()), |()| Vec::new());
+    let none = Fires::constant(window, Vec::new());
     repetitions.iter().fold(none, |sum, repetition| {
         sum.zip_with(&fires_of_one(repetition, window), |ours, theirs| {
             let mut both = [ours, theirs].concat();

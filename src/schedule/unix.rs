@@ -1,6 +1,7 @@
 //! Five-field Unix cron as Airflow reads it, and its spelling in Quartz.
 
-use super::cron::{Cron, DAY_OF_MONTH, DAY_OF_WEEK, DayRule, Dialect, Field, HOUR, MINUTE, MONTH, Set, Steps};
+use super::cron::{Cron, DAY_OF_MONTH, DAY_OF_WEEK, Dialect, Field, HOUR, MINUTE, MONTH, Set, Steps};
+use super::days::{DayRule, Days};
 use super::quartz;
 
 /// Sunday is both 0 and 7.
@@ -23,9 +24,7 @@ pub(super) fn parse(expression: &str) -> Result<Cron, String> {
         seconds: Set::from_iter([0]),
         minutes: values(&MINUTE, minute)?,
         hours: values(&HOUR, hour)?,
-        days,
-        months: values(&MONTH, month)?,
-        years: None,
+        days: Days { rules: days, months: values(&MONTH, month)?, years: None },
         star_seconds: false,
         star_minutes: minute == "*",
     })
@@ -36,7 +35,7 @@ pub fn unix_to_quartz(expression: &str) -> Option<String> {
     let cron = parse(expression).ok()?;
     let text = expand_preset(expression);
     let [minute, hour, day_of_month, month, _] = fields(&text).ok()?;
-    let (by_month, by_week) = match cron.days[..] {
+    let (by_month, by_week) = match cron.days.rules[..] {
         [DayRule::OfMonth(days)] => (respell(&DAY_OF_MONTH, day_of_month, days), "?".into()),
         [DayRule::BeforeLast(0)] => ("L".into(), "?".into()),
         [DayRule::OfWeek(days)] => ("?".into(), weekday_names(days)),
@@ -45,7 +44,7 @@ pub fn unix_to_quartz(expression: &str) -> Option<String> {
         _ => return None,
     };
     let (minute, hour) = (respell(&MINUTE, minute, cron.minutes), respell(&HOUR, hour, cron.hours));
-    Some(format!("0 {minute} {hour} {by_month} {} {by_week}", respell(&MONTH, month, cron.months)))
+    Some(format!("0 {minute} {hour} {by_month} {} {by_week}", respell(&MONTH, month, cron.days.months)))
 }
 
 /// The author's own text where Quartz reads it the same way, else a list.

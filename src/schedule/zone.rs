@@ -5,6 +5,7 @@ use jiff::civil::{Date, DateTime};
 use jiff::tz::{Offset, TimeZone};
 
 use super::Window;
+use super::days::Period;
 
 /// Java's three-letter ids that the IANA database lacks.
 const SHORT_IDS: [(&str, &str); 25] = [
@@ -74,7 +75,7 @@ impl Zone {
     }
 
     /// `window` cut at each change of the clock, with each part's seconds ahead of UTC.
-    pub(super) fn offsets(&self, window: Window) -> Vec<(Window, i64)> {
+    pub(super) fn offsets(&self, window: Window) -> Vec<Period> {
         let Ok(first) = Timestamp::from_second(window.start) else { return Vec::new() };
         let (mut start, mut offset) = (window.start, self.0.to_offset(first));
         let mut parts = Vec::new();

@@ -30,23 +30,32 @@ pub struct Limit {
     pub queues: bool,
 }
 
+/// How often a schedule fires in a year, and how many runs that starts.
+#[derive(Debug, Clone, Copy)]
+pub struct Count {
+    pub fires: u64,
+    pub runs: u64,
+}
+
 /// Its answers depend on their questions alone, so all models share one.
 pub static CALENDAR: LazyLock<Calendar> = LazyLock::new(Calendar::default);
 
 #[derive(Default)]
 pub struct Calendar {
     starts: Memo<(Cadence, Window), Arc<Fires>>,
-    counts: Memo<Cadence, u64>,
+    counts: Memo<Cadence, Count>,
     loads: Memo<(Cadence, Vec<Demand>, Overlap), Load>,
 }
 
 impl Calendar {
-    /// The runs that start in the year of the first schedule's own zone.
-    pub fn count(&self, cadence: &Cadence) -> u64 {
+    /// Counts the fires and the runs in the calendar year of the first schedule's own zone.
+    pub fn count(&self, cadence: &Cadence) -> Count {
         let count = || {
             let zone = cadence.timetables.iter().find_map(Timetable::zone).unwrap_or(Zone::UTC);
             let window = zone.year(cadence.year);
-            self.starts(cadence, window).count(window)
+            let starts = self.fires(cadence, window);
+            let fires = starts.count(window);
+            Count { fires, runs: cadence.limit.map_or(fires, |limit| admit(&starts, limit).count(window)) }
         };
         self.counts.get(cadence.clone(), |_| 1, count)
     }
@@ -60,14 +69,18 @@ impl Calendar {
         self.loads.get((cadence.clone(), demands.clone(), overlap), |load| load.size(), load)
     }
 
-    /// A run that waits is listed under the day that it fired, so its second may be past that day's end.
+    fn fires(&self, cadence: &Cadence, window: Window) -> Arc<Fires> {
+        self.starts(&Cadence { limit: None, ..cadence.clone() }, window)
+    }
+
+    /// When runs start. A run that waits is listed under the day that it fired, so its second may be past that day's end.
     fn starts(&self, cadence: &Cadence, window: Window) -> Arc<Fires> {
         let starts = || {
             Arc::new(match cadence.limit {
-                Some(limit) => admit(&self.starts(&Cadence { limit: None, ..cadence.clone() }, window), limit),
+                Some(limit) => admit(&self.fires(cadence, window), limit),
                 None => (cadence.timetables.iter().map(|timetable| timetable.fires(window)))
                     .reduce(|ours, theirs| ours.union(&theirs))
-                    .unwrap_or_else(|| Fires::from_keys(window.day_starts().map(|_| ()), |()| Vec::new())),
+                    .unwrap_or_else(|| Fires::constant(window, Vec::new())),
             })
         };
         self.starts.get((cadence.clone(), window), |starts| starts.size(), starts)
@@ -141,7 +154,7 @@ mod tests {
     fn runs(expression: &str, minutes: i64, concurrent_runs: usize, queues: bool) -> u64 {
         let timetables = Arc::from([Timetable::Cron(Cron::quartz(expression).unwrap(), "UTC".into())]);
         let limit = Some(Limit { concurrent_runs, run_seconds: minutes * 60, queues });
-        Calendar::default().count(&Cadence { timetables, year: 2027, limit })
+        Calendar::default().count(&Cadence { timetables, year: 2027, limit }).runs
     }
 
     #[test]

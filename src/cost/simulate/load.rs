@@ -62,9 +62,7 @@ pub fn repeat(starts: &Fires, demands: &[Demand], overlap: Overlap, year: Window
 
 /// A demand for `level` all year.
 pub fn constant(level: i64, year: Window) -> Load {
-    Arc::new(Daily::from_keys(year.day_starts().map(|_| ()), |()| {
-        (level > 0).then_some((0, level)).into_iter().collect()
-    }))
+    Arc::new(Daily::constant(year, Vec::from_iter((level > 0).then_some((0, level)))))
 }
 
 /// Merges in halves, so that most merges are of small loads.
@@ -91,7 +89,7 @@ fn union(loads: &[Load]) -> Load {
         return combine(ours, theirs, i64::max);
     }
     let mut loads: Vec<&Daily<_>> = loads.iter().map(Arc::as_ref).collect();
-    loads.sort_by_cached_key(|load| Reverse(load.days().map(<[_]>::len).sum::<usize>()));
+    loads.sort_by_cached_key(|load| Reverse(load.stretches().map(|(steps, days)| steps.len() * days).sum::<usize>()));
     Arc::new(Daily::zip_all(&loads, |days| union_of_day(days).into_owned()))
 }
 
@@ -130,7 +128,7 @@ fn combine_day(mut ours: &[(i64, i64)], mut theirs: &[(i64, i64)], level: impl F
 
 /// Whether it is in demand all year, so that nothing can add to it.
 fn is_constant(load: &Load) -> bool {
-    load.days().all(|steps| steps == FULL_DAY)
+    load.stretches().all(|(steps, _)| steps == FULL_DAY)
 }
 
 /// Adds a change of level, keeping one step for an instant and none that changes nothing.
@@ -154,18 +152,20 @@ impl Overlap {
 
 /// What a load uses in its year, if whatever falls out of demand idles until it is wanted again or `timeout` has passed.
 pub fn meter(load: &Load, timeout: i64) -> Metered {
-    let days = load.scan(Meter::default(), |meter, steps| {
+    let daily = load.scan(Meter::default(), |meter, steps| {
         let owed = meter.idle_to_come();
         let mut used = meter.follow(steps, DAY, timeout);
         meter.start_next_day();
         used.idle += owed - meter.idle_to_come();
         vec![used]
     });
-    days.days().flatten().fold(Metered::default(), |sum, day| Metered {
-        busy: sum.busy.saturating_add(day.busy),
-        idle: sum.idle.saturating_add(day.idle),
-        starts: sum.starts + day.starts,
-    })
+    let mut sum = Metered::default();
+    for (used, days) in daily.stretches().map(|(used, days)| (used[0], days as i64)) {
+        sum.busy = sum.busy.saturating_add(used.busy.saturating_mul(days));
+        sum.idle = sum.idle.saturating_add(used.idle.saturating_mul(days));
+        sum.starts += used.starts * days;
+    }
+    sum
 }
 
 /// The same for one run on stopped compute, with its idle tail. `demands` are in order and do not overlap.

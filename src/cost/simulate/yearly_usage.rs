@@ -6,7 +6,7 @@ use rust_decimal::Decimal;
 use rust_decimal::prelude::ToPrimitive;
 use rustc_hash::FxHashSet;
 
-use super::calendar::{CALENDAR, Cadence, Limit};
+use super::calendar::{CALENDAR, Cadence, Count, Limit};
 use super::load::{Demand, Load, Overlap};
 use super::run::Run;
 use super::yearly_demand::{Stream, YearlyDemand};
@@ -145,10 +145,9 @@ impl YearlyUsage {
             Starts::Timetables(timetables) => {
                 let run_seconds = self.run.schedules.expected.seconds;
                 let limit = Limit { concurrent_runs: trigger.concurrent_runs, run_seconds, queues: trigger.queues };
-                let fires = Cadence { timetables: timetables.clone(), year, limit: None };
-                let cadence = Cadence { limit: Some(limit), ..fires.clone() };
-                let [fires, runs] = [&fires, &cadence].map(|cadence| CALENDAR.count(cadence).into());
-                self.runs = Runs::Counted { fires, runs };
+                let cadence = Cadence { timetables: timetables.clone(), year, limit: Some(limit) };
+                let Count { fires, runs } = CALENDAR.count(&cadence);
+                self.runs = Runs::Counted { fires: fires.into(), runs: runs.into() };
                 self.streams.push(Stream { cadence, offset: 0 });
             }
         }
@@ -183,7 +182,7 @@ impl YearlyUsage {
             Runs::Continuous => {
                 let timetable = Timetable::Evenly { seconds: caller.run.schedules.expected.seconds.max(1), fires: 1 };
                 let cadence = Cadence { timetables: Arc::from([timetable]), year, limit: None };
-                let runs = CALENDAR.count(&cadence).into();
+                let runs = CALENDAR.count(&cadence).runs.into();
                 back_to_back = [Stream { cadence, offset: 0 }];
                 (runs, runs, &back_to_back[..])
             }
