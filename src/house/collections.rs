@@ -13,13 +13,13 @@ impl<'a> Evaluator<'a> {
             Value::Map(entries) => entries.iter().map(|(key, _)| (Ok(Value::of(key.as_str())), None)).collect(),
             Value::Spec(part) => {
                 let item = |node| (part.child("0", node).value(""), Some(Read { node, key: None }));
-                let key = |(key, child): (&str, Part<'a>)| {
-                    (Ok(Value::of(key)), Some(Read { node: child.node, key: part.node.key_span(key) }))
+                let key = |(key, child): (&'a str, Part<'a>)| {
+                    (Ok(Value::Text(key)), Some(Read { node: child.node, key: part.node.key_span(key) }))
                 };
                 let known = part.node.items().iter().filter(|item| !part.is_unknown_block(item));
                 known.map(item).chain(part.entries().map(key)).collect()
             }
-            Value::Scalar(_) | Value::Optional(_) => {
+            Value::Scalar(_) | Value::Text(_) | Value::Optional(_) => {
                 return fault(format!("it has {} where a list or a map is needed", of.sort()));
             }
         };
@@ -65,12 +65,13 @@ impl<'a> Evaluator<'a> {
 
     pub(super) fn equals(&mut self, left: &Value<'a>, right: &Value<'a>) -> Outcome<'a, bool> {
         match (left, right) {
+            _ if let Some((ours, theirs)) = left.as_str().zip(right.as_str()) => Ok(ours == theirs),
             (Value::Scalar(ours), Value::Scalar(theirs)) => Ok(ours == theirs),
             // CEL would say false, and the rule would then fail, or pass, for every subject.
             (Value::Optional(_), _) | (_, Value::Optional(_)) => {
                 fault(format!("it compares {} with {}", left.sort(), right.sort()))
             }
-            (Value::Scalar(_), _) | (_, Value::Scalar(_)) => Ok(false),
+            (Value::Scalar(_) | Value::Text(_), _) | (_, Value::Scalar(_) | Value::Text(_)) => Ok(false),
             _ if left.is_list() != right.is_list() => Ok(false),
             _ => Ok(self.plain(left)? == self.plain(right)?),
         }
@@ -79,8 +80,10 @@ impl<'a> Evaluator<'a> {
     /// A value in full, which fails if any of it is unknown.
     fn plain(&mut self, value: &Value<'a>) -> Outcome<'a, cel::Value> {
         self.charge(1 + steps_for(value))?;
-        if let Value::Scalar(scalar) = value {
-            return Ok(scalar.clone());
+        match value {
+            Value::Scalar(scalar) => return Ok(scalar.clone()),
+            Value::Text(text) => return Ok((*text).into()),
+            Value::List(_) | Value::Map(_) | Value::Spec(_) | Value::Optional(_) => {}
         }
         let items = self.known_items(value)?;
         if value.is_list() {

@@ -2,10 +2,9 @@
 
 use std::cmp::Ordering;
 use std::rc::Rc;
-use std::sync::Arc;
 
 use cel::IdedExpr;
-use cel::common::ast::{CallExpr, ComprehensionExpr, EntryExpr, Expr, SelectExpr, operators as op};
+use cel::common::ast::{CallExpr, ComprehensionExpr, EntryExpr, Expr, LiteralValue, SelectExpr, operators as op};
 use regex::Regex;
 use rust_decimal::Decimal;
 
@@ -35,8 +34,8 @@ pub(super) struct Evaluator<'a> {
     /// The variables of the loops that are under way. One that is unknown stops only what uses it.
     locals: Vec<(&'a str, Outcome<'a>)>,
     steps: usize,
-    /// Those that have been charged for.
-    pub(super) patterns: Vec<Arc<Regex>>,
+    /// The regular expressions whose compiling has been counted in `steps`.
+    pub(super) patterns: Vec<Rc<Regex>>,
     pub reads: Vec<Read<'a>>,
     pub facts: Vec<(Fact, Decimal)>,
 }
@@ -70,6 +69,7 @@ impl<'a> Evaluator<'a> {
     fn value(&mut self, at: &'a IdedExpr) -> Outcome<'a> {
         self.charge(1)?;
         match &at.expr {
+            Expr::Literal(LiteralValue::String(text)) => Ok(Value::Text(text.inner())),
             Expr::Literal(literal) => cel::Value::try_from(literal.to_val().as_ref())
                 .map(Value::Scalar)
                 .or_else(|_| fault("it has a literal that cannot be read")),
@@ -104,9 +104,9 @@ impl<'a> Evaluator<'a> {
             _ if name == self.on.word() => self.input.spec.value(name),
             "job" => self.input.job.map_or(Ok(Value::Scalar(cel::Value::Null)), |job| job.value(name)),
             "scheduled" => self.input.scheduled.map(Value::of).ok_or(Stop::Unknown(Gap::Schedule)),
-            "target" => Ok(Value::of(self.input.target)),
-            "mode" => Ok(Value::of(self.input.mode)),
-            "file" => Ok(Value::of(self.input.file)),
+            "target" => Ok(Value::Text(self.input.target)),
+            "mode" => Ok(Value::Text(self.input.mode)),
+            "file" => Ok(Value::Text(self.input.file)),
             _ => fault(format!("it has no variable `{name}`")),
         }
     }
@@ -155,7 +155,7 @@ impl<'a> Evaluator<'a> {
         match holder {
             Value::Optional(None) | Value::Scalar(cel::Value::Null) => Ok(None),
             Value::Optional(Some(inner)) => self.look_up(inner, key),
-            Value::Scalar(_) => fault(format!("it looks inside {}", holder.sort())),
+            Value::Scalar(_) | Value::Text(_) => fault(format!("it looks inside {}", holder.sort())),
             Value::List(items) => Ok(key.parse().ok().and_then(|index: usize| items.get(index)).cloned()),
             Value::Map(entries) => {
                 self.charge(entries.len())?;
@@ -204,8 +204,9 @@ impl<'a> Evaluator<'a> {
             }
             (op::OPT_SELECT | op::INDEX | op::OPT_INDEX, Some(key), _) => {
                 let holder = self.value(first)?;
-                match self.value(key)? {
-                    Value::Scalar(cel::Value::String(key)) => self.step(&holder, &key, name != op::INDEX),
+                let key = self.value(key)?;
+                match &key {
+                    _ if let Some(key) = key.as_str() => self.step(&holder, key, name != op::INDEX),
                     Value::Scalar(cel::Value::Int(index)) => self.step(&holder, &index.to_string(), name != op::INDEX),
                     other => fault(format!("it has {} for an index", other.sort())),
                 }
@@ -251,6 +252,7 @@ impl<'a> Evaluator<'a> {
             _ => return self.library(call, &[left, right]),
         };
         match (&left, &right) {
+            _ if let Some((ours, theirs)) = left.as_str().zip(right.as_str()) => Ok(Value::of(holds(ours.cmp(theirs)))),
             (Value::Scalar(ours), Value::Scalar(theirs)) if let Some(order) = ours.partial_cmp(theirs) => {
                 Ok(Value::of(holds(order)))
             }

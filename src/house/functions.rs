@@ -1,15 +1,15 @@
 //! The functions of plain values: arithmetic, text and patterns.
 
 use std::rc::Rc;
-use std::sync::{Arc, LazyLock, PoisonError, RwLock};
+use std::sync::{Arc, LazyLock};
 
 use cel::IdedExpr;
 use cel::common::ast::{CallExpr, Expr, LiteralValue};
 use regex::{Regex, RegexBuilder};
-use rustc_hash::FxHashMap;
 
 use super::evaluate::{Evaluator, steps_for};
 use super::value::{Outcome, Stop, Value, fault};
+use crate::memo::{Memo, remember};
 
 /// The steps that compiling a pattern counts as. They count even if it was compiled before, so that no verdict depends
 /// on what other threads have done.
@@ -67,23 +67,16 @@ impl<'a> Evaluator<'a> {
     }
 }
 
-/// A compiled pattern. Compiling takes far longer than matching, so the first few are remembered.
-pub(super) fn pattern(written: &str) -> Result<Arc<Regex>, String> {
-    const MOST_KEPT: usize = 256;
+/// A compiled pattern. Compiling takes far longer than matching, so patterns are remembered.
+pub(super) fn pattern(written: &str) -> Result<Rc<Regex>, String> {
+    /// In bytes, once it is compiled.
     const LARGEST: usize = 1 << 20;
-    static KNOWN: LazyLock<RwLock<FxHashMap<String, Arc<Regex>>>> = LazyLock::new(RwLock::default);
-    if let Some(known) = KNOWN.read().unwrap_or_else(PoisonError::into_inner).get(written) {
-        return Ok(known.clone());
-    }
-    let compiled = Arc::new(RegexBuilder::new(written).size_limit(LARGEST).build().map_err(|error| {
-        format!(
-            "the pattern is not valid: {}",
-            error.to_string().lines().last().unwrap_or_default().trim_start_matches("error: ")
-        )
-    })?);
-    let mut known = KNOWN.write().unwrap_or_else(PoisonError::into_inner);
-    if known.len() < MOST_KEPT {
-        known.insert(written.to_owned(), compiled.clone());
-    }
-    Ok(compiled)
+    thread_local!(static KNOWN: Memo<String, Result<Rc<Regex>, String>> = Memo::new(256));
+    remember(&KNOWN, written, || {
+        RegexBuilder::new(written).size_limit(LARGEST).build().map(Rc::new).map_err(|error| {
+            let error = error.to_string();
+            let reason = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
+            format!("the pattern is not valid: {reason}")
+        })
+    })
 }

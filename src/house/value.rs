@@ -13,8 +13,10 @@ pub(super) type Outcome<'a, T = Value<'a>> = Result<T, Stop<'a>>;
 
 #[derive(Debug, Clone)]
 pub(super) enum Value<'a> {
-    /// Null, a boolean, a number or text.
+    /// Null, a boolean, a number, or text that the expression built.
     Scalar(cel::Value),
+    /// Text that is written in the expression or in the spec.
+    Text(&'a str),
     List(Rc<Vec<Value<'a>>>),
     Map(Rc<Vec<(String, Value<'a>)>>),
     /// A list or a map in a spec, which is looked into only as far as the expression goes.
@@ -78,7 +80,11 @@ impl<'a> Value<'a> {
     }
 
     pub fn as_str(&self) -> Option<&str> {
-        if let Self::Scalar(cel::Value::String(text)) = self { Some(text) } else { None }
+        match self {
+            Self::Text(text) => Some(*text),
+            Self::Scalar(cel::Value::String(text)) => Some(text.as_str()),
+            _ => None,
+        }
     }
 
     pub fn is_list(&self) -> bool {
@@ -88,17 +94,13 @@ impl<'a> Value<'a> {
     /// What it is, for a message. The value itself may be a secret.
     pub fn sort(&self) -> &'static str {
         match self {
-            Self::Scalar(cel::Value::String(_)) => "text",
+            Self::Text(_) | Self::Scalar(cel::Value::String(_)) => "text",
             Self::Scalar(cel::Value::Bool(_)) => "a boolean",
             Self::Scalar(cel::Value::Null) => "null",
             Self::Scalar(_) => "a number",
-            Self::List(_) | Self::Map(_) | Self::Spec(_) => {
-                if self.is_list() {
-                    "a list"
-                } else {
-                    "a map"
-                }
-            }
+            Self::List(_) => "a list",
+            Self::Spec(part) if part.node.is_list() => "a list",
+            Self::Map(_) | Self::Spec(_) => "a map",
             Self::Optional(_) => "an optional value that lacks `.orValue(…)`",
         }
     }
@@ -113,7 +115,7 @@ impl<'a> Part<'a> {
                 node.as_number().map(|number| Value::number(number, matches!(self.shape, Shape::Integer)))
             }
             Shape::Bool => node.as_bool().map(Value::of),
-            Shape::Text => node.to_text().map(Value::of),
+            Shape::Text => node.as_str().map(Value::Text).or_else(|| node.to_text().map(Value::of)),
             Shape::Any | Shape::List(_) | Shape::Map(_) | Shape::Object(_) => None,
         };
         Ok(match &node.value {
@@ -124,7 +126,7 @@ impl<'a> Part<'a> {
             model::Value::Null => Value::Scalar(cel::Value::Null),
             model::Value::Bool(flag) => Value::of(*flag),
             model::Value::Number(number) => Value::number(number.decimal(), true),
-            model::Value::Text(text) => Value::of(&**text),
+            model::Value::Text(text) => Value::Text(text),
             model::Value::List(_) | model::Value::Map(_) => Value::Spec(self),
         })
     }

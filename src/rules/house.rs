@@ -40,7 +40,9 @@ pub fn check<'a, 'b>(
     let job = (resource.kind == Kind::Job).then_some(whole);
     let scheduled = if job.is_some() { house::is_scheduled(resource) } else { Some(false) };
     let mut findings = Vec::new();
-    for on in On::all().filter(|on| rules.iter().any(|rule| rule.on == *on)) {
+    let has_rules = |on: &On| rules.iter().any(|rule| rule.on == *on);
+    for on in [On::Cluster, On::Task, On::Resource(resource.kind)].into_iter().filter(has_rules) {
+        let shape = on.shape();
         for subject in subjects(on, context) {
             let (node, may_grow) = match &subject {
                 Subject::Resource => (whole.node, whole.may_grow),
@@ -58,7 +60,7 @@ pub fn check<'a, 'b>(
                 Subject::Resource | Subject::Task(_) | Subject::Hidden(_) => None,
             };
             let input = Input {
-                spec: Part { node, shape: on.shape(), may_grow },
+                spec: Part { node, shape, may_grow },
                 job,
                 scheduled,
                 target,
@@ -84,7 +86,7 @@ fn subjects<'a>(on: On, context: &'a RuleContext<'_>) -> Vec<Subject<'a>> {
             .map(Subject::Hidden)
     };
     match on {
-        On::Resource(kind) => Vec::from_iter((kind == resource.kind).then_some(Subject::Resource)),
+        On::Resource(_) => vec![Subject::Resource],
         On::Task => {
             let known = resource.tasks_and_nested().filter(|task| !task.spec.is_unknown());
             known.map(Subject::Task).chain(hidden(&["tasks"])).collect()
