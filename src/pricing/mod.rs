@@ -16,7 +16,7 @@ pub use names::{Sku, Tier};
 pub use node_type::{Architecture, NodeType};
 use overrides::Overrides;
 pub use overrides::{Item, Override};
-use table::{ACCELERATORS, DBU_PRICES, MULTIPLIERS, Row, SERVICE_RATES, VM_PRICES, WAREHOUSES};
+use table::{ACCELERATORS, DBU_PRICES, Found, MOST_REMEMBERED, MULTIPLIERS, Row, SERVICE_RATES, VM_PRICES, WAREHOUSES};
 pub use typical::PerformanceMode;
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -67,25 +67,25 @@ impl Catalogue {
     pub fn dbu_rate(&self, node_type: &str) -> Option<Quote> {
         with_fleet_stand_in(node_type, |name| {
             let built_in = || NodeType::find(name)?.dbu_per_hour.map(|rate| Quote::built_in(rate, None));
-            self.overrides.anywhere(&Item::dbu_rate(name)).or_else(built_in)
+            self.overrides.anywhere(|| Item::dbu_rate(name)).or_else(built_in)
         })
     }
 
     /// Dollars for one DBU.
     pub fn dbu_price(&self, market: &Market, sku: Sku) -> Option<Quote> {
+        thread_local!(static FOUND: Found<Quote> = Found::new(MOST_REMEMBERED));
         let in_region = |region| {
-            let row = DBU_PRICES.row(&[market.cloud.name(), market.tier.name(), region, sku.name()])?;
-            row.quote(4, 5)
+            DBU_PRICES.read(&FOUND, &[market.cloud.name(), market.tier.name(), region, sku.name()], |row| row.quote(4, 5))
         };
         self.overrides
-            .get(&Item::Dbu(sku), market)
+            .get(|| Item::Dbu(sku), market)
             .or_else(|| in_region(&market.region))
             .or_else(|| in_region("*").filter(|_| market.is_commercial()))
     }
 
     /// Dollars for one DBU of a SKU that only the user's list of prices has, by its name in the billing tables.
     pub fn sku_name_price(&self, market: &Market, sku_name: &str) -> Option<Quote> {
-        self.overrides.get(&Item::SkuName(sku_name.to_owned()), market)
+        self.overrides.get(|| Item::SkuName(sku_name.to_owned()), market)
     }
 
     /// How many times more expensive an all-purpose DBU is than a jobs one.
@@ -95,16 +95,17 @@ impl Catalogue {
 
     /// How many times more DBUs a node emits with Photon.
     pub fn photon_multiplier(&self, market: &Market, sku: Sku) -> Option<Quote> {
-        let built_in = || MULTIPLIERS.row(&[market.cloud.name(), sku.name()])?.quote(2, 3);
-        self.overrides.get(&Item::Photon(sku), market).or_else(built_in)
+        thread_local!(static FOUND: Found<Quote> = Found::new(MOST_REMEMBERED));
+        let built_in = || MULTIPLIERS.read(&FOUND, &[market.cloud.name(), sku.name()], |row| row.quote(2, 3));
+        self.overrides.get(|| Item::Photon(sku), market).or_else(built_in)
     }
 
     /// Dollars for an hour of one VM on demand.
     pub fn on_demand(&self, market: &Market, node_type: &str) -> Option<Quote> {
         with_fleet_stand_in(node_type, |name| {
             with_default_region(market, name, |market| {
-                let built_in = || vm_row(market, name)?.quote(3, 5);
-                self.overrides.get(&Item::on_demand(name), market).or_else(built_in)
+                let built_in = || listed_vm(market, name)?.on_demand;
+                self.overrides.get(|| Item::on_demand(name), market).or_else(built_in)
             })
         })
     }
@@ -113,8 +114,8 @@ impl Catalogue {
     pub fn spot(&self, market: &Market, node_type: &str) -> Option<Quote> {
         let spot = with_fleet_stand_in(node_type, |name| {
             let spot = |market: &Market| {
-                let built_in = || vm_row(market, name).and_then(spot_quote);
-                self.overrides.get(&Item::spot(name), market).or_else(built_in)
+                let built_in = || listed_vm(market, name)?.spot;
+                self.overrides.get(|| Item::spot(name), market).or_else(built_in)
             };
             let is_priced_here = self.on_demand(market, name).is_some_and(|quote| quote.stand_in.is_none());
             if is_priced_here { spot(market) } else { with_default_region(market, name, spot) }
@@ -128,13 +129,13 @@ impl Catalogue {
     /// The DBUs that one cluster of a SQL warehouse emits in an hour.
     pub fn warehouse_rate(&self, market: &Market, size: &str) -> Option<Quote> {
         let built_in = || Some(Quote::built_in(WAREHOUSES.row(&[market.cloud.name(), size])?.number(2)?, None));
-        self.overrides.get(&Item::warehouse(size), market).or_else(built_in)
+        self.overrides.get(|| Item::warehouse(size), market).or_else(built_in)
     }
 
     /// Dollars for an hour of one serverless GPU.
     pub fn gpu_price(&self, market: &Market, accelerator: &str) -> Option<Quote> {
         let built_in = || ACCELERATORS.row(&[market.cloud.name(), &market.region, accelerator])?.quote(4, 7);
-        self.overrides.get(&Item::gpu(accelerator), market).or_else(built_in)
+        self.overrides.get(|| Item::gpu(accelerator), market).or_else(built_in)
     }
 }
 
@@ -217,8 +218,17 @@ fn with_default_region(market: &Market, node_type: &str, quote: impl Fn(&Market)
     })
 }
 
-fn vm_row(market: &Market, node_type: &str) -> Option<Row> {
-    VM_PRICES.row(&[market.cloud.name(), &market.region, node_type])
+/// The built-in prices of a VM in one region.
+#[derive(Clone)]
+struct ListedVm {
+    on_demand: Option<Quote>,
+    spot: Option<Quote>,
+}
+
+fn listed_vm(market: &Market, node_type: &str) -> Option<ListedVm> {
+    thread_local!(static FOUND: Found<ListedVm> = Found::new(MOST_REMEMBERED));
+    let read = |row: Row| Some(ListedVm { on_demand: row.quote(3, 5), spot: spot_quote(row) });
+    VM_PRICES.read(&FOUND, &[market.cloud.name(), &market.region, node_type], read)
 }
 
 /// A spot price has the date of its own source, not the row's.

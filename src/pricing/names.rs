@@ -5,7 +5,8 @@ use std::fmt;
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
-use super::table::VM_PRICES;
+use super::table::{Found, MOST_REMEMBERED, VM_PRICES};
+use crate::memo::remember;
 use crate::model::Cloud;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, ValueEnum, Deserialize, Serialize)]
@@ -49,7 +50,9 @@ impl Cloud {
 
     /// The cloud that the tables list a region under.
     pub fn of_region(region: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|cloud| VM_PRICES.row(&[cloud.name(), region]).is_some())
+        thread_local!(static FOUND: Found<Cloud> = Found::new(MOST_REMEMBERED));
+        let has_it = |cloud: &Self| VM_PRICES.row(&[cloud.name(), region]).is_some();
+        remember(&FOUND, region, || Self::ALL.into_iter().find(has_it))
     }
 
     /// The regions that have VM prices.

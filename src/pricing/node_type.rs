@@ -1,12 +1,10 @@
 //! The machines that clusters are made of.
 
-use std::cell::RefCell;
-
 use rust_decimal::Decimal;
-use rustc_hash::FxHashMap;
 
 use super::Cloud;
-use super::table::{NODE_TYPES, Row};
+use super::table::{Found, MOST_REMEMBERED, NODE_TYPES, Row};
+use crate::memo::remember;
 
 /// An AWS fleet type becomes some real type of its size at launch, and has no published price.
 const FLEET_STAND_INS: [(&str, &str); 11] = [
@@ -55,12 +53,9 @@ pub enum Architecture {
 impl NodeType {
     /// By name in any case. No two clouds share a name.
     pub fn find(name: &str) -> Option<Self> {
-        thread_local!(static FOUND: RefCell<FxHashMap<String, Option<NodeType>>> = RefCell::default());
-        let on = |cloud: Cloud| Some(Self::read(cloud, NODE_TYPES.rows(&[cloud.name(), name]).next()?));
-        FOUND.with_borrow_mut(|found| {
-            let known = found.get(name).copied();
-            known.unwrap_or_else(|| *found.entry(name.to_owned()).or_insert(Cloud::ALL.into_iter().find_map(on)))
-        })
+        thread_local!(static FOUND: Found<NodeType> = Found::new(MOST_REMEMBERED));
+        let on = |cloud: Cloud| Some(Self::read(cloud, NODE_TYPES.row(&[cloud.name(), name])?));
+        remember(&FOUND, name, || Cloud::ALL.into_iter().find_map(on))
     }
 
     pub fn all(cloud: Cloud) -> impl Iterator<Item = Self> {

@@ -101,12 +101,17 @@ impl Overrides {
         self.0.values().flatten()
     }
 
-    pub fn get(&self, item: &Item, market: &Market) -> Option<Quote> {
-        self.0.get(item)?.iter().find(|own| own.applies_in(market)).map(Override::quote)
+    pub fn get(&self, item: impl FnOnce() -> Item, market: &Market) -> Option<Quote> {
+        self.of(item)?.iter().find(|own| own.applies_in(market)).map(Override::quote)
     }
 
-    pub fn anywhere(&self, item: &Item) -> Option<Quote> {
-        self.0.get(item)?.first().map(Override::quote)
+    pub fn anywhere(&self, item: impl FnOnce() -> Item) -> Option<Quote> {
+        self.of(item)?.first().map(Override::quote)
+    }
+
+    /// Most projects have no prices of their own, and then the item's name is not even built.
+    fn of(&self, item: impl FnOnce() -> Item) -> Option<&Vec<Override>> {
+        if self.0.is_empty() { None } else { self.0.get(&item()) }
     }
 }
 

@@ -1,14 +1,12 @@
 //! The embedded CSV files, searched in place: parsing the largest would take longer than a whole run.
 
-use std::cell::RefCell;
-use std::collections::hash_map::Entry;
-use std::hash::BuildHasher;
+use std::thread::LocalKey;
 
 use jiff::civil::Date;
 use rust_decimal::Decimal;
-use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Quote;
+use crate::memo::{Memo, remember};
 
 pub(super) static ACCELERATORS: Table = Table(include_str!("../../pricing/accelerators.csv"));
 pub(super) static DBU_PRICES: Table = Table(include_str!("../../pricing/dbu_prices.csv"));
@@ -27,22 +25,27 @@ pub(super) struct Table(&'static str);
 #[derive(Clone, Copy)]
 pub(super) struct Row(&'static str);
 
-/// A key that was asked of a table, and its answer.
-struct Lookup(&'static Table, Vec<String>, Option<Row>);
+/// What was read from a table, by the key of its row.
+pub(super) type Found<T> = Memo<String, Option<T>>;
+
+/// The capacity of each such memo: more than a cloud has node types.
+pub(super) const MOST_REMEMBERED: usize = 5000;
 
 impl Table {
-    /// A project asks for the same few rows again and again, so each thread remembers them.
-    pub fn row(&'static self, key: &[&str]) -> Option<Row> {
-        thread_local! {
-            static FOUND: RefCell<FxHashMap<u64, Lookup>> = RefCell::default();
-        }
-        FOUND.with_borrow_mut(|found| match found.entry(FxBuildHasher.hash_one((std::ptr::from_ref(self), key))) {
-            Entry::Occupied(known) if std::ptr::eq(known.get().0, self) && known.get().1 == key => known.get().2,
-            entry => {
-                let cells = key.iter().map(|cell| (*cell).to_owned()).collect();
-                entry.insert_entry(Lookup(self, cells, self.rows(key).next())).get().2
-            }
-        })
+    /// The first row whose first cells are `key`, in any case.
+    pub fn row(&self, key: &[&str]) -> Option<Row> {
+        self.rows(key).next()
+    }
+
+    /// What `read` makes of the row with this key. A project asks for the same few again and again, so each thread
+    /// remembers them in `memo`, which must serve only this table and this `read`.
+    pub fn read<T: Clone>(
+        &self,
+        memo: &'static LocalKey<Found<T>>,
+        key: &[&str],
+        read: impl FnOnce(Row) -> Option<T>,
+    ) -> Option<T> {
+        remember(memo, key.join("\n").as_str(), || read(self.row(key)?))
     }
 
     /// The rows whose first cells are `key`, in any case.

@@ -2,8 +2,9 @@
 
 use rust_decimal::Decimal;
 
-use super::table::{DISKS, SELECTED_NODE_TYPES, SERVERLESS_RATES};
+use super::table::{DISKS, Found, SELECTED_NODE_TYPES, SERVERLESS_RATES};
 use super::{Architecture, Catalogue, Cloud, Market, NodeType, Quote, Sku};
+use crate::memo::remember;
 use crate::model::{Field, NodeQuery, Resource};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -68,8 +69,11 @@ impl NodeType {
 impl Cloud {
     /// Dollars for an hour of the disks that one node has by default, in the cloud's default region.
     pub fn default_disks(self) -> Option<Quote> {
-        let disks = DISKS.rows(&[self.name()]).filter_map(|row| row.quote(4, 5));
-        disks.reduce(|sum, disk| Quote { value: sum.value + disk.value, ..sum })
+        thread_local!(static FOUND: Found<Quote> = Found::new(Cloud::ALL.len()));
+        remember(&FOUND, self.name(), || {
+            let disks = DISKS.rows(&[self.name()]).filter_map(|row| row.quote(4, 5));
+            disks.reduce(|sum, disk| Quote { value: sum.value + disk.value, ..sum })
+        })
     }
 }
 

@@ -1,6 +1,5 @@
 //! A parsed cron expression of either dialect, and the instants at which it fires.
 
-use std::cell::RefCell;
 use std::fmt;
 use std::ops::RangeInclusive;
 
@@ -9,6 +8,7 @@ use jiff::civil::Date;
 
 use super::days::{Days, Period};
 use super::{DAY, Fires, Window, Zone, quartz, unix};
+use crate::memo::{Memo, remember};
 
 /// Databricks keeps this many seconds between scheduled runs, whatever the expression says.
 const LEAST_GAP: i64 = 10;
@@ -77,16 +77,10 @@ impl Cron {
     /// Reads what Quartz reads, and refuses what it refuses.
     pub fn quartz(expression: &str) -> Result<Self, CronError> {
         // Several rules in a row ask about the same job's schedule.
-        thread_local!(static LAST: RefCell<Option<(String, Cron)>> = const { RefCell::new(None) });
-        if let Some(cron) =
-            LAST.with_borrow(|last| last.as_ref().filter(|last| last.0 == expression).map(|last| last.1.clone()))
-        {
-            return Ok(cron);
-        }
-        let cron = quartz::parse(expression)
-            .map_err(|message| CronError { message, suggestion: quartz::suggest(expression) })?;
-        LAST.set(Some((expression.to_owned(), cron.clone())));
-        Ok(cron)
+        thread_local!(static LAST: Memo<String, Result<Cron, CronError>> = Memo::new(1));
+        remember(&LAST, expression, || {
+            quartz::parse(expression).map_err(|message| CronError { message, suggestion: quartz::suggest(expression) })
+        })
     }
 
     /// Reads five fields, or a preset such as `@daily`, as Airflow does.
