@@ -92,7 +92,7 @@ impl<A: Deref<Target = Analysis> + Sync> CostModel<A> {
         let tags: FxHashSet<&str> = tables.iter().filter_map(|table| Some(table.tag()?.0)).collect();
         let affected = self.analysis().affected();
         let price = |resource: &'a Resource| {
-            let estimate = self.estimate(resource, Detail::FIGURES)?;
+            let estimate = self.estimate(resource, Detail::OwnCost)?;
             let by_tag = tags.iter().map(|name| (*name, self.tagged_costs(&estimate, name))).collect();
             Some(Priced { resource, estimate, by_tag, is_affected: affected.contains(&resource.id) })
         };

@@ -84,7 +84,7 @@ impl Registry {
         let resources = resources.par_iter().filter(|_| !analysis.settings.cancellation.is_cancelled());
         let house = Vec::from_iter(self.house_rules().filter(|rule| model.is_some() || !rule.needs_prices()));
         let on_one = |resource: &&Resource| {
-            let estimate = LazyCell::new(|| model?.estimate(resource, Detail::FIGURES));
+            let estimate = LazyCell::new(|| model?.estimate(resource, Detail::OwnCost));
             run_on(&wanted, &|context| run_house_rules(&house, context, &|| estimate.as_ref()), analysis, resource)
         };
         let mut findings: Vec<Finding> = resources.flat_map_iter(on_one).collect();

@@ -67,7 +67,7 @@ impl<'a> Trial<'a> {
 }
 
 pub fn estimate(scenario: &Scenario, id: ResourceId) -> Option<Estimate> {
-    scenario.detailed_estimate(scenario.resource(id), Detail::FIGURES)
+    scenario.detailed_estimate(scenario.resource(id), Detail::OwnCost)
 }
 
 /// A resource's figures, and how many of its parts are unpriced. A job is asked too often to gather its assumptions too.

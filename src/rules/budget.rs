@@ -46,7 +46,7 @@ fn over(model: &CostModel<&Analysis>, account: &Account<'_>) -> Option<Finding> 
         dollars(account.budget.limit),
     );
     let assumptions = |resource: &Resource| {
-        model.estimate(resource, Detail::FIGURES).map(|estimate| amounts::assumptions(&estimate)).unwrap_or_default()
+        model.estimate(resource, Detail::OwnCost).map(|estimate| amounts::assumptions(&estimate)).unwrap_or_default()
     };
     let part = |(resource, amount): &(&Resource, _)| {
         format!("{}: {}{}", resource.describe(), dollars(*amount), assumptions(resource))

@@ -74,7 +74,7 @@ fn house_findings(model: &Model, clusters: &[AdjustableCluster], what_if: &WhatI
         let own = clusters.iter().filter(|cluster| cluster.owner.id == id);
         let mut changes = Vec::from_iter(own.flat_map(|cluster| cluster.changes(&scenario.settings)));
         changes.extend(scenario.settings.sets.iter().flat_map(|set| set.changes_to(written)));
-        let estimate = LazyCell::new(|| scenario.detailed_estimate(written, Detail::FIGURES));
+        let estimate = LazyCell::new(|| scenario.detailed_estimate(written, Detail::OwnCost));
         findings.extend(registry.house_findings(analysis, &written.changed(&changes), &|| estimate.as_ref()));
     }
     findings.retain(|one| !check::is_ignored_by_config(analysis, one) && !check::is_ignored_by_comment(analysis, one));

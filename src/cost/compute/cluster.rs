@@ -91,19 +91,15 @@ impl PricedCluster {
         let multiplier = Self::multiplier(sku, photon, &self.market, settings)?;
         let item: Arc<str> = if photon { format!("{sku} with Photon").into() } else { sku.name().into() };
         let charges = |workers: Decimal, case: Case| {
-            let dbus = [("driver", &self.driver, Decimal::ONE), ("workers", &self.worker, workers)].map(
-                |(part, node, count)| Charge {
-                    part,
-                    item: item.clone(),
-                    count,
-                    rate: node.dbu_rate * multiplier,
-                    unit: Unit::Dbu,
-                    price,
-                },
-            );
-            let vms = self.vms.iter().flat_map(|vms| vms.charges(workers, case));
             let mut charges = Vec::with_capacity(5);
-            charges.extend(dbus.into_iter().chain(vms).filter(|charge| !charge.count.is_zero()));
+            for (part, node, count) in [("driver", &self.driver, Decimal::ONE), ("workers", &self.worker, workers)] {
+                let (item, rate) = (item.clone(), node.dbu_rate * multiplier);
+                charges.push(Charge { part, item, count, rate, unit: Unit::Dbu, price });
+            }
+            if let Some(vms) = &self.vms {
+                vms.add_charges(workers, case, &mut charges);
+            }
+            charges.retain(|charge| !charge.count.is_zero());
             charges
         };
         Ok(Rates::sized(self.workers, charges))
@@ -186,11 +182,16 @@ impl Vms {
         })
     }
 
-    fn charges(&self, workers: Decimal, case: Case) -> impl Iterator<Item = Charge> {
-        let first = self.first_workers.as_ref().map(|(vm, most)| vm.charge("workers", workers.min(*most), case));
-        let others = workers - first.as_ref().map_or(Decimal::ZERO, |first| first.count);
-        let others = self.other_workers.as_ref().map(|vm| vm.charge("workers", others, case));
-        [Some(self.driver.charge("driver", Decimal::ONE, case)), first, others].into_iter().flatten()
+    fn add_charges(&self, mut workers: Decimal, case: Case, charges: &mut Vec<Charge>) {
+        charges.push(self.driver.charge("driver", Decimal::ONE, case));
+        if let Some((vm, most)) = &self.first_workers {
+            let first = workers.min(*most);
+            charges.push(vm.charge("workers", first, case));
+            workers -= first;
+        }
+        if let Some(vm) = &self.other_workers {
+            charges.push(vm.charge("workers", workers, case));
+        }
     }
 }
 

@@ -59,7 +59,7 @@ pub enum Lifetime {
 impl PricedCompute {
     /// Compute that has no price yet.
     pub fn new(noun: &str, name: &str, kind: ComputeKind, lifetime: Lifetime) -> Self {
-        let (name, what) = (name.to_owned(), format!("{noun} {name}"));
+        let (name, what) = (name.to_owned(), [noun, name].join(" "));
         Self {
             name,
             what,

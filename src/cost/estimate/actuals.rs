@@ -38,7 +38,7 @@ impl Scenario<'_> {
             parts.iter().filter(|part| !matches!(part.compute.kind, ComputeKind::AllPurpose | ComputeKind::Warehouse))
         };
         let per_run = own().map(|part| part.cost(&part.per_run)).sum();
-        self.billed(resource, per_run, own().map(|part| part.cost(&part.per_month)).sum())
+        self.billed(resource, per_run, own().map(|part| part.monthly_cost).sum())
     }
 
     pub fn billed(&self, resource: &Resource, per_run: Option<Cost>, month: Option<Cost>) -> Option<Billed> {

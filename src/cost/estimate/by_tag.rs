@@ -89,7 +89,7 @@ impl<A: Deref<Target = Analysis> + Sync> CostModel<A> {
             // A paused job's zero is known even where its parts have no price.
             (
                 tag.unwrap_or(Tag::Untagged),
-                part.cost(&part.per_month).or(estimate.in_total.filter(|cost| cost.total.is_zero())),
+                part.monthly_cost.or(estimate.in_total.filter(|cost| cost.total.is_zero())),
             )
         });
         tagged.collect()

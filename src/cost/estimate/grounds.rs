@@ -47,7 +47,7 @@ impl Grounds {
             let is_about_runs =
                 |one: &&Assumption| matches!(one.name, Assumed::Duration | Assumed::RunsPerMonth | Assumed::Iterations);
             let of_runs = estimate.assumptions.iter().filter(|one| follows_runs && is_about_runs(one));
-            Some(Self::all(part.cost(&part.per_month)?.total, Ground::least_certain(own.iter().chain(of_runs))))
+            Some(Self::all(part.monthly_cost?.total, Ground::least_certain(own.iter().chain(of_runs))))
         };
         parts.iter().filter_map(of_part).fold(Self::default(), Self::add)
     }

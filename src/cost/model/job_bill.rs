@@ -17,6 +17,8 @@ pub struct BillPart {
     pub compute: Arc<PricedCompute>,
     pub per_run: Option<Cases<Uptime>>,
     pub per_month: Option<Cases<Uptime>>,
+    /// What `per_month` costs.
+    pub monthly_cost: Option<Cost>,
     /// The job's share of shared compute in the expected case.
     pub share: Option<Decimal>,
     pub shared_id: Option<ResourceId>,
@@ -40,9 +42,7 @@ impl Scenario<'_> {
         let usage = self.usage(id);
         let has_gap = !usage.plan.notes.unpriced.is_empty() || usage.run.is_stuck || !parts.is_empty();
         let is_priced = !has_gap || parts.iter().any(|part| part.compute.rates.is_some());
-        let sum = |uptime: fn(&BillPart) -> &Option<Cases<Uptime>>| {
-            parts.iter().filter_map(|part| part.cost(uptime(part))).sum::<Cost>().ordered()
-        };
+        let sum = |cost: fn(&BillPart) -> Option<Cost>| parts.iter().filter_map(cost).sum::<Cost>().ordered();
         let runs_per_month = self.runs_per_month(id);
         let (is_continuous, has_month) = (usage.runs == Runs::Continuous, !matches!(usage.runs, Runs::Unknown(_)));
         let never_runs = runs_per_month.is_some_and(|runs| runs.is_zero());
@@ -50,8 +50,8 @@ impl Scenario<'_> {
             runs_per_month,
             run_minutes: (!is_continuous)
                 .then(|| Decimal::from(usage.run.schedules.expected.seconds) / Decimal::from(60)),
-            per_run: (is_priced && !is_continuous).then(|| sum(|part| &part.per_run)),
-            per_month: (has_month && (is_priced || never_runs)).then(|| sum(|part| &part.per_month)),
+            per_run: (is_priced && !is_continuous).then(|| sum(|part| part.cost(&part.per_run))),
+            per_month: (has_month && (is_priced || never_runs)).then(|| sum(|part| part.monthly_cost)),
         }
     }
 
@@ -86,10 +86,13 @@ impl Scenario<'_> {
                 (Some(month.map(|uptime| uptime.times(months_per_run))), Some(month))
             }
             (Runs::Counted { runs, .. }, _) => {
-                (Some(from_cold), Some(from_cold.map(|uptime| uptime.times(runs / MONTHS))))
+                let runs_per_month = runs / MONTHS;
+                (Some(from_cold), Some(from_cold.map_distinct(|uptime| uptime.times(runs_per_month))))
             }
         };
-        BillPart { compute, per_run, per_month, share, shared_id: usage.plan.compute_refs[compute_index].shared_id() }
+        let monthly_cost = compute.rates.as_ref().zip(per_month.as_ref()).map(|(rates, month)| rates.bill(month));
+        let shared_id = usage.plan.compute_refs[compute_index].shared_id();
+        BillPart { compute, per_run, per_month, monthly_cost, share, shared_id }
     }
 
     /// A plan's month on something that outlives its runs.
@@ -164,8 +167,7 @@ impl Scenario<'_> {
             for (compute_index, compute) in
                 usage.plan.own_computes().filter(|(compute_index, _)| usage.run.reaches[*compute_index])
             {
-                let part = self.part(usage, compute_index, compute.clone());
-                costs.extend(part.cost(&part.per_month));
+                costs.extend(self.part(usage, compute_index, compute.clone()).monthly_cost);
                 let shared_use = usage.shared_uses.iter().find(|shared_use| shared_use.compute_index == compute_index);
                 idle_in_pools.extend(
                     shared_use

@@ -121,7 +121,7 @@ impl Scenario<'_> {
 
     /// How a run of a plan would go.
     pub fn run_of(&self, plan: &Plan) -> Run {
-        Run::new(&plan.steps, &self.computes(plan), &|callee| self.usage(callee).run.clone())
+        Run::new(&plan.steps, self.computes(plan), &|callee| self.usage(callee).run.clone())
     }
 
     /// Makes each plan deeper than those that it calls, and drops the calls that would never end.
@@ -173,10 +173,13 @@ impl Scenario<'_> {
             let plan = plan_in(self, id);
             let callee =
                 |callee: ResourceId| runs.get(&callee.into()).unwrap_or_else(|| &self.usage(callee).run).clone();
-            let run = Run::new(&plan.steps, &self.computes(&plan), &callee);
-            if self.find_usage(id).is_some_and(|before| run.differs_for_callers(&before.run)) {
-                let callers = self.possible_callers(id).into_iter().map(|caller| (plan_in(self, caller).depth, caller));
-                to_time.extend(callers.filter(|(deeper, _)| *deeper > depth));
+            let run = Run::new(&plan.steps, self.computes(&plan), &callee);
+            if let Some(before) = self.find_usage(id) {
+                let callers = self.possible_callers(id);
+                if !callers.is_empty() && run.differs_for_callers(&before.run) {
+                    let callers = callers.into_iter().map(|caller| (plan_in(self, caller).depth, caller));
+                    to_time.extend(callers.filter(|(deeper, _)| *deeper > depth));
+                }
             }
             runs.insert(id, Arc::new(run));
             to_count.insert((depth, id));

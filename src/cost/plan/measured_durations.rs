@@ -40,9 +40,10 @@ impl<'a> MeasuredDurations<'a> {
     /// Of the cluster that these tasks start: the longest wait of any. Where waits were not recorded, they are in the
     /// tasks' durations already.
     pub fn startup<'t>(&self, tasks: impl Iterator<Item = Task<'t>>) -> Option<Seconds> {
+        let record = self.record?;
         let times = tasks.filter_map(|task| self.recorded(task.key()).or_else(|| self.of_parent(task)));
         let of_tasks = times.map(|times| times.startup.unwrap_or(0)).max();
-        of_tasks.or_else(|| self.record?.run?.startup).map(Seconds)
+        of_tasks.or_else(|| record.run?.startup).map(Seconds)
     }
 
     pub fn recorded(&self, key: Option<&str>) -> Option<Times> {

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rust_decimal::Decimal;
 use rustc_hash::FxHashMap;
@@ -27,8 +27,11 @@ pub struct Run {
     pub calls: FxHashMap<ResourceId, Vec<(i64, i64)>>,
     /// Some tasks wait for each other, so they never start.
     pub is_stuck: bool,
-    /// The expected cost from cold, callees included, by which branches are compared.
-    weight: Decimal,
+    computes: Vec<Arc<PricedCompute>>,
+    /// The expected cost of the runs that it starts.
+    cost_of_calls: Decimal,
+    /// Worked out on first use, since only a caller asks for it.
+    cost: OnceLock<Decimal>,
 }
 
 /// The run in one case. Times are seconds from its start.
@@ -77,12 +80,12 @@ struct Simulator<'a> {
 }
 
 impl Run {
-    pub fn new(steps: &[Step], computes: &[Arc<PricedCompute>], callee: &dyn Fn(ResourceId) -> Arc<Run>) -> Self {
+    pub fn new(steps: &[Step], computes: Vec<Arc<PricedCompute>>, callee: &dyn Fn(ResourceId) -> Arc<Run>) -> Self {
         let mut dependents = vec![Vec::new(); steps.len()];
         for (index, step) in steps.iter().enumerate() {
             step.after.iter().for_each(|dependency| dependents[dependency.step].push(index));
         }
-        let simulator = Simulator { steps, computes, callee, dependents };
+        let simulator = Simulator { steps, computes: &computes, callee, dependents };
         let every_branch = Arc::new(simulator.schedule(Case::Expected, &[]));
         let conditions: Vec<usize> =
             every_branch.order.iter().copied().filter(|step| steps[*step].is_condition).collect();
@@ -104,7 +107,9 @@ impl Run {
         Self {
             reaches: every_branch.uses.iter().map(|used| used.is_used()).collect(),
             is_stuck: every_branch.order.len() < steps.len(),
-            weight: simulator.weight(&schedules.expected),
+            cost_of_calls: simulator.cost_of_calls(&schedules.expected),
+            cost: OnceLock::new(),
+            computes,
             calls,
             schedules,
         }
@@ -112,12 +117,17 @@ impl Run {
 
     /// As if what it calls took no time.
     pub fn alone(steps: &[Step], computes: &[Arc<PricedCompute>]) -> Self {
-        Self::new(steps, computes, &|_| Arc::new(Self::alone(&[], &[])))
+        Self::new(steps, computes.to_vec(), &|_| Arc::new(Self::alone(&[], &[])))
     }
 
     /// Whether a job that calls it would take another time, or might take another branch.
     pub fn differs_for_callers(&self, other: &Self) -> bool {
-        (self.seconds(), self.weight) != (other.seconds(), other.weight)
+        (self.seconds(), self.cost()) != (other.seconds(), other.cost())
+    }
+
+    /// The expected cost from cold, with the runs that it starts. A caller compares its branches by this.
+    fn cost(&self) -> Decimal {
+        *self.cost.get_or_init(|| self.schedules.expected.cost_on(&self.computes).saturating_add(self.cost_of_calls))
     }
 
     /// The seconds of a run in which any of these computes has a task.
@@ -148,23 +158,17 @@ impl Simulator<'_> {
             let [if_true, if_false] = [true, false].map(|outcome| {
                 outcomes[condition] = Some(outcome);
                 let schedule = self.schedule(case, &outcomes);
-                (self.weight(&schedule), schedule.seconds)
+                (schedule.cost_on(self.computes).saturating_add(self.cost_of_calls(&schedule)), schedule.seconds)
             });
             outcomes[condition] = Some((if_true >= if_false) != (case == Case::Low));
         }
         self.schedule(case, &outcomes)
     }
 
-    fn weight(&self, schedule: &RunSchedule) -> Decimal {
-        let own = self.computes.iter().zip(&schedule.uses).filter_map(|(compute, used)| {
-            Some(compute.rates.as_ref()?.bill(&Cases::same(used.cold_uptime(compute))).total)
-        });
-        let called = schedule
-            .slots
-            .iter()
-            .map(|slot| &self.steps[slot.step])
-            .filter_map(|step| Some((self.callee)(step.calls?).weight.saturating_mul(step.iterations?.into())));
-        own.chain(called).fold(Decimal::ZERO, Decimal::saturating_add)
+    fn cost_of_calls(&self, schedule: &RunSchedule) -> Decimal {
+        let steps = schedule.slots.iter().map(|slot| &self.steps[slot.step]);
+        let costs = steps.filter_map(|step| Some((self.callee)(step.calls?).cost().saturating_mul(step.iterations?.into())));
+        costs.fold(Decimal::ZERO, Decimal::saturating_add)
     }
 
     /// Each task starts as soon as its dependencies end. A condition with no outcome takes both branches.
@@ -231,6 +235,16 @@ impl Simulator<'_> {
 
     fn seconds(&self, step: &Step) -> Cases<i64> {
         step.calls.filter(|_| step.waits).map_or(step.seconds, |callee| (self.callee)(callee).seconds())
+    }
+}
+
+impl RunSchedule {
+    /// What the run's own compute costs, if it was all stopped before.
+    fn cost_on(&self, computes: &[Arc<PricedCompute>]) -> Decimal {
+        let costs = computes.iter().zip(&self.uses).filter_map(|(compute, used)| {
+            Some(compute.rates.as_ref()?.bill(&Cases::same(used.cold_uptime(compute))).total)
+        });
+        costs.fold(Decimal::ZERO, Decimal::saturating_add)
     }
 }
 

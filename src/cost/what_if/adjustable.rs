@@ -59,7 +59,7 @@ impl<A: Deref<Target = Analysis> + Sync> CostModel<A> {
     pub fn what_if(&self, resource: &Resource, edits: &[Edit]) -> Option<WhatIf<'_>> {
         let before = self.scenario(resource.id);
         let scenario = before.edited(edits);
-        let written = before.detailed_estimate(resource, Detail::FIGURES)?;
+        let written = before.detailed_estimate(resource, Detail::OwnCost)?;
         let estimate = scenario.detailed_estimate(resource, Detail::SideBySide)?;
         // With other parts unpriced, the difference would be between two different things.
         let is_comparable = written.unpriced.len() == estimate.unpriced.len()

@@ -12,6 +12,9 @@ use crate::model::Resource;
 /// How much of an estimate is worked out besides its figures.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Detail {
+    /// Its own cost, what that assumes and what it leaves out. The grounds, typical ranges and disks that a total
+    /// sums are left empty.
+    OwnCost,
     /// The lines of its bill, and the timeline of a run.
     Workings,
     /// These alternatives, and no workings.
@@ -56,10 +59,12 @@ impl Scenario<'_> {
     pub fn detailed_estimate(&self, resource: &Resource, detail: Detail) -> Option<Estimate> {
         let parts = self.parts(resource.id.into());
         let mut estimate = self.estimate(resource, &parts)?;
-        estimate.grounds = Grounds::of(&estimate, &parts);
-        self.add_typical_and_disks(&mut estimate, resource, &parts);
+        if detail != Detail::OwnCost {
+            estimate.grounds = Grounds::of(&estimate, &parts);
+            self.add_typical_and_disks(&mut estimate, resource, &parts);
+        }
         match detail {
-            Detail::Workflows => {}
+            Detail::OwnCost | Detail::Workflows => {}
             Detail::Workings => self.add_workings(&mut estimate, &parts),
             Detail::Alternatives(changes) => self.add_alternatives(&mut estimate, resource, changes),
             Detail::Full | Detail::SideBySide => {

@@ -98,8 +98,8 @@ impl ClusterConfig {
             _ => true,
         };
         let paths = if self.has_policy { priced::OF_CLUSTERS } else { &[] }.iter().map(|(path, _)| *path);
-        let values = paths.filter(bears_on_price).filter_map(|path| Some((path, self.spec.at(path)?)));
-        values.filter(|(_, node)| node.origin.provenance == Provenance::Policy)
+        let values = paths.filter_map(|path| Some((path, self.spec.at(path)?)));
+        values.filter(move |(path, node)| node.origin.provenance == Provenance::Policy && bears_on_price(path))
     }
 
     pub fn size(&self) -> Size<'_> {
