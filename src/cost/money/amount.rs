@@ -57,6 +57,11 @@ pub fn round(amount: Decimal, places: u32) -> Decimal {
 }
 
 impl Cost {
+    /// The sum of some costs. With none it is `None`, since to have no price is not to cost nothing.
+    pub fn sum_if_any(costs: impl IntoIterator<Item = Self>) -> Option<Self> {
+        costs.into_iter().reduce(Self::add)
+    }
+
     pub fn split(&self) -> Split {
         Split {
             dbus: self.dbu_cost.saturating_sub(self.idle_dbu_cost),
@@ -109,7 +114,7 @@ impl Sub for Cost {
 
 impl Sum for Cost {
     fn sum<I: Iterator<Item = Self>>(costs: I) -> Self {
-        costs.reduce(Self::add).unwrap_or_default()
+        Self::sum_if_any(costs).unwrap_or_default()
     }
 }
 

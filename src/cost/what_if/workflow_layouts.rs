@@ -109,9 +109,9 @@ impl Scenario<'_> {
             |job: &ResourceId| calls.get(job).into_iter().flatten().map(|(_, times)| Decimal::from(*times)).sum();
         let figures: Vec<(Figures, Decimal)> =
             jobs.iter().map(|job| (self.figures((*job).into()), times(job))).collect();
-        let per_run = figures.iter().filter_map(|(job, times)| Some(job.per_run?.times(*times))).sum::<Cost>();
-        let per_month = own.per_month.map(|_| figures.iter().filter_map(|(job, _)| job.per_month).sum());
-        Figures { per_run: Some(per_run), per_month, ..own }
+        let per_run = Cost::sum_if_any(figures.iter().filter_map(|(job, times)| Some(job.per_run?.times(*times))));
+        let per_month = own.per_month.and(Cost::sum_if_any(figures.iter().filter_map(|(job, _)| job.per_month)));
+        Figures { per_run, per_month, ..own }
     }
 
     fn hourly_total(&self, cluster: &PricedCluster) -> Option<Decimal> {

@@ -181,6 +181,11 @@ fn a_workflow_is_priced_whole_in_each_layout() {
         .map(|name| &layouts[name]["per_run"]["total"]);
     assert_eq!(per_run, ["3.8000", "3.7000", "10.3000", "81.6000"]);
     assert_eq!(layouts["shared_job_cluster"]["change_per_month"], "-3.0417");
+
+    // The catalogue has no price for a DBU there.
+    project.write("bricklint.toml", "region = 'us-gov-west-1'");
+    let unpriced = &project.json(&HOUR_EACH)["workflows"][0];
+    assert_eq!(json!([unpriced["workflow"], unpriced["per_run"], unpriced["per_month"]]), json!(["d", null, null]));
 }
 
 #[test]
