@@ -38,11 +38,7 @@ impl<'a> Causes<'a> {
         let mut causes = specs::differences((base, &base.inventory[before.id]), (head, &head.inventory[after.id]));
         self.add_used(before.id, after.id, &mut causes);
         causes.extend(changed_assumptions(before, after));
-        let is_repriced = |old: &Component| {
-            let differs = |new: &Component| new.price != old.price || (causes.is_empty() && new.rate != old.rate);
-            after.components.iter().any(|new| new.name() == old.name() && differs(new))
-        };
-        if self.prices_changed && before.components.iter().any(is_repriced) {
+        if self.prices_changed && is_repriced(before, after, causes.is_empty()) {
             causes.push("prices changed".to_owned());
         }
         let moved = |name: &str, figure: fn(&Estimate) -> Option<Decimal>| {
@@ -130,6 +126,16 @@ impl<'a> Causes<'a> {
         let causes = |nearest: Vec<usize>| nearest.into_iter().flat_map(|change| changes[change].1.clone()).collect();
         reached.into_iter().map(|(id, (_, nearest))| (id, causes(nearest))).collect()
     }
+}
+
+/// Whether a line of the bill has another price. Its DBU rate counts too if `is_same_spec`, since nothing else moves it.
+fn is_repriced(before: &Estimate, after: &Estimate, is_same_spec: bool) -> bool {
+    fn identity(line: &Component) -> (&str, &str, &str) {
+        (&line.subject, line.part, &line.item)
+    }
+    let old_lines: FxHashMap<_, _> = before.components.iter().map(|line| (identity(line), line)).collect();
+    let mut pairs = after.components.iter().filter_map(|new| Some((old_lines.get(&identity(new))?, new)));
+    pairs.any(|(old, new)| old.price != new.price || (is_same_spec && old.rate != new.rate))
 }
 
 /// The resources that are linked to one, either way, and share costs with it.

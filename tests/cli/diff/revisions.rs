@@ -132,6 +132,19 @@ fn names_each_sort_of_cause() {
 }
 
 #[test]
+fn prices_are_a_cause_only_where_the_resource_pays_them() {
+    for (price, causes) in [
+        ("dbu.sql-pro = 1", json!(["num_workers 2 → 4"])),
+        ("dbu.jobs = 1", json!(["num_workers 2 → 4", "prices changed"])),
+    ] {
+        let project = Project::committed(&[("a.yml", &daily_job("etl", 2)), ("bricklint.toml", "")]);
+        project.write("a.yml", daily_job("etl", 4));
+        project.write("bricklint.toml", format!("[prices]\n{price}"));
+        assert_eq!(report(&project, &[])["changes"][0]["causes"], causes);
+    }
+}
+
+#[test]
 fn a_shared_cluster_is_counted_once() {
     let cluster = r#"{"cluster_id": "0101-a", "cluster_name": "team", "spark_version": "17.3.x-scala2.13",
 "node_type_id": "i3.xlarge", "num_workers": 2, "autotermination_minutes": 60}"#;
@@ -268,7 +281,7 @@ fn a_rise_is_limited_by_amount_or_percentage() {
 }
 
 #[test]
-fn a_rise_from_nothing_passes_any_percentage() {
+fn a_rise_from_nothing_exceeds_any_percentage() {
     let project = project(&[]);
     project.write("a.yml", daily_job("etl", 2));
     assert_eq!(new_findings(&project, &["--max-increase", "1000%"]), ["over-budget 1"]);
