@@ -155,6 +155,11 @@ impl Notes {
         setting.value
     }
 
+    /// Records that a field of the spec is not known offline, and what it is taken to be.
+    pub fn assume_unknown(&mut self, of: Option<&str>, field: &'static str, taken_as: &str) {
+        self.assume_of(of, Assumed::Field(field), Source::Default.gives(format!("{taken_as} where it is unknown")));
+    }
+
     pub fn extend(&mut self, other: &Self) {
         self.assumptions.extend_from_slice(&other.assumptions);
         self.unpriced.extend_from_slice(&other.unpriced);

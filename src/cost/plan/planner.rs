@@ -16,6 +16,7 @@ use crate::model::{
 use crate::pricing::{Cloud, Sku};
 
 pub const USUAL_DURATION: Seconds = Seconds(30 * 60);
+const MOST_INPUTS_AT_ONCE: i64 = 1000;
 const DEVELOPMENT_SHUTDOWN_DELAY: Seconds = Seconds(2 * 60 * 60);
 
 pub struct Planner<'a> {
@@ -98,7 +99,13 @@ impl<'a> Planner<'a> {
         const DELAY: &str = "pipelines.clusterShutdown.delay";
         let spec = &self.resource.spec;
         let written = spec.field("configuration").key(DELAY).str().known().and_then(|delay| delay.parse().ok());
-        let is_development = spec.field("development").flag() == Field::Known(true);
+        if spec.field("configuration").key(DELAY).is_unknown() {
+            self.notes.assume_unknown(None, DELAY, "unset");
+        }
+        let is_development = spec.field("development").flag().or(false).unwrap_or_else(|| {
+            self.notes.assume_unknown(None, "development", "false");
+            false
+        });
         let usual = is_development.then(|| Source::Default.gives(DEVELOPMENT_SHUTDOWN_DELAY));
         match written.map(|delay| Source::Spec.gives(delay)).or(usual).filter(|delay| delay.value.0 > 0) {
             Some(delay) => Lifetime::Standing { stops_after: Some(self.notes.assume(Assumed::Field(DELAY), delay).0) },
@@ -120,11 +127,9 @@ impl<'a> Planner<'a> {
             let after = self.dependencies(*task, &positions);
             let key = task.key().unwrap_or(&self.resource.key);
             let run_if = if self.runs(key, TaskRuns::OnFailure) { RunIf::OnFailure } else { run_if(task.spec, &after) };
-            for (switch, assumed) in
-                [("disabled", "false where it is unknown"), ("run_if", "ALL_SUCCESS where it is unknown")]
-            {
+            for (switch, assumed) in [("disabled", "false"), ("run_if", "ALL_SUCCESS")] {
                 if task.spec.get(switch).is_some_and(Node::is_unknown) {
-                    self.notes.assume_of(Some(key), Assumed::Field(switch), Source::Default.gives(assumed));
+                    self.notes.assume_unknown(Some(key), switch, assumed);
                 }
             }
             let step = Step { after, run_if, ..Step::new(key) };
@@ -137,11 +142,7 @@ impl<'a> Planner<'a> {
         let entries = task.spec.items_of("depends_on");
         let is_unknown = |entry: &Node| entry.field("task_key").is_unknown();
         if task.spec.get("depends_on").is_some_and(Node::is_unknown) || entries.iter().any(is_unknown) {
-            self.notes.assume_of(
-                task.key(),
-                Assumed::Field("depends_on"),
-                Source::Default.gives("none where it is unknown"),
-            );
+            self.notes.assume_unknown(task.key(), "depends_on", "none");
         }
         let dependency = |entry: &Node| {
             let step = *positions.get(entry.get("task_key")?.as_str()?)?;
@@ -157,8 +158,11 @@ impl<'a> Planner<'a> {
         if let Some(nested) = task.nested() {
             scope = scope.task(nested.key());
             step.iterations = self.iterations(task, &scope);
-            step.concurrency =
-                task.spec.field("for_each_task.concurrency").integer().known().unwrap_or(1).clamp(1, 1000);
+            let concurrency = task.spec.field("for_each_task.concurrency").integer().or(1);
+            if concurrency.is_none() {
+                self.notes.assume_unknown(task.key(), "concurrency", "1");
+            }
+            step.concurrency = concurrency.unwrap_or(1).clamp(1, MOST_INPUTS_AT_ONCE);
             timeouts.push(nested.spec);
             task = nested;
         }

@@ -77,16 +77,15 @@ impl Trigger {
         if trigger.fallback.is_none() || is_scheduled {
             notes.extend(&starts_notes);
         }
-        let mut assumed = |name, value| notes.assume(Assumed::Field(name), Source::Default.gives(value));
         let usual = if scope.resource.facts.task_scheduler.is_some() { MOST_CONCURRENT_RUNS } else { 1 };
         let limit = spec.field("max_concurrent_runs").integer().or(usual).unwrap_or_else(|| {
-            assumed("max_concurrent_runs", "1 where it is unknown");
+            notes.assume_unknown(None, "max_concurrent_runs", "1");
             1
         });
         trigger.concurrent_runs = limit.clamp(0, MOST_CONCURRENT_RUNS).unsigned_abs() as usize;
         trigger.queues = scope.resource.kind == Kind::Job
             && spec.field("queue.enabled").flag().or(true).unwrap_or_else(|| {
-                assumed("queue", "on where it is unknown");
+                notes.assume_unknown(None, "queue", "on");
                 true
             });
         trigger

@@ -41,8 +41,18 @@ fn a_number_of_runs_for_all_jobs_leaves_a_continuous_one_alone() {
 #[test]
 fn an_unknown_switch_is_a_stated_assumption() {
     let maybe = job("a", DAILY, json!([task("t", json!({"new_cluster": cluster(), "disabled": "${OFF}"}))]));
-    let report = project("", &[maybe]).json(&HOUR_EACH);
-    assert!(value(&report, "job.a", "assumptions").as_array().unwrap().iter().any(|one| one["name"] == "disabled"));
+    let each = json!({"inputs": "[1, 2]", "concurrency": "${N}", "task": task("one", json!({"new_cluster": cluster()}))});
+    let looping = job("b", DAILY, json!([{"task_key": "each", "for_each_task": each}]));
+    let delay = "pipelines.clusterShutdown.delay";
+    let pipeline = json!({"name": "p", "libraries": [{"notebook": {"path": "/p"}}], "clusters": [cluster()],
+                          "development": "${DEV}", "configuration": {delay: "${DELAY}"}});
+    let report = project("", &[maybe, looping, pipeline]).json(&HOUR_EACH);
+    for (resource, field) in
+        [("job.a", "disabled"), ("job.b", "concurrency"), ("pipeline.p", "development"), ("pipeline.p", delay)]
+    {
+        let assumptions = value(&report, resource, "assumptions").as_array().unwrap();
+        assert!(assumptions.iter().any(|one| one["name"] == field), "{field}: {assumptions:?}");
+    }
 }
 
 #[test]
