@@ -69,17 +69,35 @@ impl<A: Deref<Target = Analysis> + Sync> CostModel<A> {
 
         let flag = settings.budget.map(|limit| Budget { limit: limit.0, is_per_run: false, written: None });
         let by_flag = flag.into_iter().flat_map(|budget| sums(&budget, selected()));
-        let is_sum = |table: &&Table| match table.covers {
-            Covers::Job(_) => false,
-            Covers::Tag(..) => true,
-            Covers::Everything => table.target.is_some() || settings.budget.is_none(),
-        };
-        let by_config = tables.iter().filter(is_sum).flat_map(|table| {
-            let members = priced.iter().filter(|one| governs_month(&tables, table, one.resource));
+        // A config may have a table for each of thousands of jobs, so those are looked up by the job's key.
+        let (mut general, mut by_job) = (Vec::new(), FxHashMap::<&str, Vec<Table>>::default());
+        for table in &tables {
+            match table.covers {
+                Covers::Job(key) => by_job.entry(key).or_default().push(*table),
+                Covers::Tag(..) | Covers::Everything => general.push(*table),
+            }
+        }
+        let is_replaced_by_flag =
+            |table: &Table| settings.budget.is_some() && table.covers == Covers::Everything && table.target.is_none();
+        let by_config = general.iter().filter(|table| !is_replaced_by_flag(table)).flat_map(|table| {
+            let members = priced.iter().filter(|one| governs_month(&general, table, one.resource));
             Budget::of(table, table.per_month, false).map(|budget| sums(&budget, members)).unwrap_or_default()
         });
-        let own = selected().flat_map(|one| own_accounts(&tables, one));
-        let is_unmatched = |table: &&Table| priced.iter().all(|one| one.is_covered(table) == Some(false));
+        let own = selected().flat_map(|one| {
+            let named = by_job.get(one.resource.key.as_str()).map_or(&[][..], Vec::as_slice);
+            own_accounts(named, &general, one)
+        });
+        let mut by_key = FxHashMap::<&str, Vec<&Priced>>::default();
+        for one in &priced {
+            by_key.entry(&one.resource.key).or_default().push(one);
+        }
+        let is_unmatched = |table: &&Table| {
+            let is_outside = |one: &Priced| one.is_covered(table) == Some(false);
+            match table.covers {
+                Covers::Job(key) => by_key.get(key).into_iter().flatten().copied().all(is_outside),
+                Covers::Tag(..) | Covers::Everything => priced.iter().all(is_outside),
+            }
+        };
         Ledger {
             accounts: by_flag.chain(by_config).chain(own).collect(),
             unmatched: tables.iter().filter(is_unmatched).copied().collect(),
@@ -171,17 +189,13 @@ fn sums<'a: 'p, 'p>(budget: &Budget<'a>, members: impl Iterator<Item = &'p Price
     accounts
 }
 
-/// The month of a job that has its own budget, and the run of a job or pipeline.
-fn own_accounts<'a>(tables: &[Table<'a>], priced: &Priced<'a>) -> Vec<Account<'a>> {
+/// The accounts of one resource: its month if a table names it, and its run if it is a job or a pipeline.
+fn own_accounts<'a>(named: &[Table<'a>], general: &[Table<'a>], priced: &Priced<'a>) -> Vec<Account<'a>> {
     let Priced { resource, estimate, .. } = priced;
-    let is_named = |table: &Table| matches!(table.covers, Covers::Job(_));
     let has_runs = matches!(resource.kind, Kind::Job | Kind::Pipeline) && estimate.pace != Pace::Continuous;
-    let months =
-        tables.iter().filter(|table| is_named(table)).filter_map(|table| Budget::of(table, table.per_month, false));
-    let runs = tables
-        .iter()
-        .filter(|table| has_runs || is_named(table))
-        .filter_map(|table| Budget::of(table, table.per_run, true));
+    let months = named.iter().filter_map(|table| Budget::of(table, table.per_month, false));
+    let tables = named.iter().chain(general.iter().filter(|_| has_runs));
+    let runs = tables.filter_map(|table| Budget::of(table, table.per_run, true));
     let account = |(budget, is_sure): (Budget<'a>, bool)| {
         let figure = if budget.is_per_run { priced.run() } else { priced.month(None) };
         let mut account = Account::new(budget, Budgeted::Resource(resource));

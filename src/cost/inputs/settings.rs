@@ -160,15 +160,19 @@ fn unmatched_in(table: &UsageTable, path: &str, resources: &[&Resource], found: 
     };
     for kind in Kind::ALL {
         let of_kind = || resources.iter().filter(|resource| resource.kind == kind);
-        for (key, keyed) in table.of_kind(kind).into_iter().flatten() {
+        let Some(tables) = table.of_kind(kind) else { continue };
+        let mut by_name = FxHashMap::<&str, Vec<&Resource>>::default();
+        for &resource in of_kind() {
+            for name in resource.workspace_ids().chain([resource.key.as_str()]) {
+                by_name.entry(name).or_default().push(resource);
+            }
+        }
+        for (key, keyed) in tables {
             let path = format!("{path}.{}.{key}", kind.row().usage_table.unwrap_or_default());
-            let matches: Vec<_> = of_kind()
-                .filter(|resource| resource.key == *key || resource.workspace_ids().any(|id| id == key))
-                .collect();
-            if matches.is_empty() {
+            let Some(matches) = by_name.get(key.as_str()) else {
                 report(&path, kind.noun(), key, &mut of_kind().map(|resource| resource.key.as_str()));
                 continue;
-            }
+            };
             let tasks = || matches.iter().flat_map(|job| job.tasks_and_nested()).filter_map(|task| task.key());
             for key in keyed.tasks.keys().filter(|key| !tasks().any(|task| task == *key)) {
                 report(&format!("{path}.tasks.{key}"), "task", key, &mut tasks());

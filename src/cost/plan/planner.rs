@@ -1,7 +1,8 @@
 //! From a job's or pipeline's spec to its plan.
 
+use indexmap::IndexMap;
 use rust_decimal::prelude::ToPrimitive;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::measured_durations::{Duration, MeasuredDurations};
 use super::steps::{ComputeRef, Dependency, RunIf, Step};
@@ -144,11 +145,14 @@ impl<'a> Planner<'a> {
         if task.spec.get("depends_on").is_some_and(Node::is_unknown) || entries.iter().any(is_unknown) {
             self.notes.assume_unknown(task.key(), "depends_on", "none");
         }
-        let dependency = |entry: &Node| {
-            let step = *positions.get(entry.get("task_key")?.as_str()?)?;
-            Some(Dependency { step, outcome: entry.field("outcome").flag().known() })
-        };
-        entries.iter().filter_map(dependency).collect()
+        let mut outcomes = IndexMap::<usize, Option<bool>, FxBuildHasher>::default();
+        for entry in entries {
+            let Some(step) = entry.get("task_key").and_then(|key| positions.get(key.as_str()?)) else { continue };
+            let outcome = entry.field("outcome").flag().known();
+            // A task that follows both outcomes of a condition follows it whatever the outcome.
+            outcomes.entry(*step).or_insert(outcome).take_if(|earlier| Some(*earlier) != outcome);
+        }
+        outcomes.into_iter().map(|(step, outcome)| Dependency { step, outcome }).collect()
     }
 
     fn task(&mut self, task: Task<'a>, mut step: Step) -> Step {

@@ -57,6 +57,7 @@ pub struct Plan {
 #[derive(Debug, Clone)]
 pub struct Step {
     pub key: String,
+    /// The steps that it waits for, each once.
     pub after: Vec<Dependency>,
     pub run_if: RunIf,
     pub is_condition: bool,
@@ -76,7 +77,7 @@ pub struct Step {
 #[derive(Debug, Clone, Copy)]
 pub struct Dependency {
     pub step: usize,
-    /// The branch of a condition.
+    /// The outcome that a condition must have for the waiting task to run. `None` if either will do.
     pub outcome: Option<bool>,
 }
 

@@ -11,7 +11,7 @@ use super::load;
 use super::load::Demand;
 use crate::cost::compute::{ComputeKind, Lifetime, PricedCompute};
 use crate::cost::money::{CASES, Case, Cases, Uptime};
-use crate::cost::plan::{RunIf, Step};
+use crate::cost::plan::{Dependency, RunIf, Step};
 use crate::model::ResourceId;
 use crate::schedule::DAY;
 
@@ -249,15 +249,12 @@ impl RunSchedule {
 }
 
 fn task_outcome(step: &Step, task_outcomes: &[TaskOutcome], outcomes: &[Option<bool>]) -> TaskOutcome {
-    let is_taken = |condition: usize| {
-        let outcome = outcomes.get(condition).copied().flatten();
-        let mut wanted = step.after.iter().filter(|other| other.step == condition).map(|other| other.outcome);
-        outcome.is_none() || wanted.any(|wanted| wanted.is_none() || wanted == outcome)
+    let is_taken = |before: &Dependency| {
+        let outcome = outcomes.get(before.step).copied().flatten();
+        outcome.zip(before.outcome).is_none_or(|(outcome, wanted)| outcome == wanted)
     };
-    let any = |wanted: TaskOutcome| {
-        step.after.iter().any(|before| task_outcomes[before.step] == wanted && is_taken(before.step))
-    };
-    let is_on_other_branch = step.after.iter().any(|before| !is_taken(before.step));
+    let any = |wanted: TaskOutcome| step.after.iter().any(|before| task_outcomes[before.step] == wanted && is_taken(before));
+    let is_on_other_branch = !step.after.iter().all(is_taken);
     match step.run_if {
         RunIf::Disabled => TaskOutcome::Disabled,
         RunIf::OnFailure => TaskOutcome::Excluded,

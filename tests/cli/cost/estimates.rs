@@ -25,6 +25,17 @@ fn disabled_tasks_and_failure_handlers_do_not_run() {
 }
 
 #[test]
+fn a_task_after_both_outcomes_of_a_condition_always_runs() {
+    let condition = json!({"task_key": "if", "condition_task": {"op": "EQUAL_TO", "left": "a", "right": "b"}});
+    let lowest_cost = |outcomes: &[&str]| {
+        let depends_on: Json = outcomes.iter().map(|outcome| json!({"task_key": "if", "outcome": outcome})).collect();
+        let tasks = json!([condition, task("a", json!({"new_cluster": cluster(), "depends_on": depends_on}))]);
+        value(&project("", &[job("j", DAILY, tasks)]).json(&HOUR_EACH), "job.j", "per_run.low").clone()
+    };
+    assert_eq!([lowest_cost(&["true"]), lowest_cost(&["true", "false"])], ["0.0000", "1.9000"]);
+}
+
+#[test]
 fn a_called_job_gets_the_runs_and_its_caller_the_wait() {
     let call = json!({"task_key": "call", "run_job_task": {"job_id": 7}});
     let callee = json!({"job_id": 7, "settings": on_own_cluster("callee", "")});
