@@ -143,7 +143,7 @@ impl Priced<'_> {
     fn month(&self, tag: Option<(&str, &str)>) -> (Option<Cost>, Option<Unpriced>) {
         let doubt = self.estimate.doubt_about_month().cloned();
         let Some((name, value)) = tag else { return (self.estimate.in_total, doubt) };
-        let cost = self.tagged(name, value).flatten().reduce(|sum, cost| sum + cost);
+        let cost = Cost::sum_if_any(self.tagged(name, value).flatten());
         (cost, self.has_unknown_tag(name).then(unknown_tag).or(doubt))
     }
 
@@ -185,7 +185,9 @@ fn sums<'a: 'p, 'p>(budget: &Budget<'a>, members: impl Iterator<Item = &'p Price
     }
     let mut accounts: Vec<Account> =
         accounts.into_values().filter(|(_, is_asked_for)| *is_asked_for).map(|(account, _)| account).collect();
-    accounts.iter_mut().for_each(|account| account.entries.sort_by_key(|(_, amount)| Reverse(*amount)));
+    for account in &mut accounts {
+        account.entries.sort_by_key(|(_, amount)| Reverse(*amount));
+    }
     accounts
 }
 

@@ -5,7 +5,7 @@ use rust_decimal::Decimal;
 use crate::analysis::Analysis;
 use crate::cost::{
     Assumed, Assumption, Case, Cases, Clouds, Inputs, Notes, PriceBy, PricedCluster, Reason, Settings, Unpriced,
-    Uptime, Vm, dbu_price, pool_availability, unlisted,
+    Vm, dbu_price, pool_availability, unlisted,
 };
 use crate::model::{Availability, ClusterType, PoolConfig, ResourceId};
 use crate::policy::{AllowedClusters, Design, Example, Hole, Machine, Policy, Purchase};
@@ -242,8 +242,7 @@ impl Search<'_> {
         };
         let terms = machine.pool.as_ref().map_or(Ok(terms), of_pool)?;
         let vm = Vm::new(&machine.node_type, terms, &self.market, self.inputs.settings, notes)?;
-        let [usual, dearest] = [Case::Expected, Case::High].map(|case| vm.charge("", Decimal::ONE, case).price.dollars);
-        Ok(usual.max(dearest))
+        Ok(vm.dollars(Case::Expected).max(vm.dollars(Case::High)))
     }
 
     fn terms(&self, purchase: Purchase) -> (Availability, i64) {
@@ -328,7 +327,7 @@ impl Peak {
         priced.workers = Cases::same(priced.workers.high);
         let mut notes = priced.notes.clone();
         let rates = priced.rates(dearest_sku(design.cluster_type), priced.photon, inputs.settings, &mut notes)?;
-        let hour = rates.bill(&Cases::same(Uptime::busy(3600))).ordered();
+        let hour = rates.per_hour().ordered();
         // The example is made for its market, so it is no evidence of one.
         let is_said = |name| market.iter().any(|said| said.name == name);
         notes.assumptions.retain(|own| {

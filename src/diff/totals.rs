@@ -71,9 +71,9 @@ pub fn diff<'a>(base: Revision<'a>, head: Revision<'a>) -> Vec<TotalChange<'a>> 
         let key = (change.latest.project.as_str(), change.latest.target.as_deref());
         totals.entry(key).and_modify(|total| total.resources.push(change));
     }
-    totals
-        .values_mut()
-        .for_each(|total| total.resources.sort_by_key(|change| Reverse(change.per_month.unwrap_or_default())));
+    for total in totals.values_mut() {
+        total.resources.sort_by_key(|change| Reverse(change.per_month.unwrap_or_default()));
+    }
     totals.into_values().collect()
 }
 
@@ -81,7 +81,9 @@ pub fn diff<'a>(base: Revision<'a>, head: Revision<'a>) -> Vec<TotalChange<'a>> 
 fn pairs<'a>(base: Revision<'a>, head: Revision<'a>) -> Vec<(Option<&'a Estimate>, Option<&'a Estimate>)> {
     let identity = |estimate: &'a Estimate| (estimate.kind, &estimate.key, &estimate.project, &estimate.target);
     let mut unpaired = IndexMap::<_, Vec<&Estimate>>::new();
-    base.report.estimates.iter().for_each(|estimate| unpaired.entry(identity(estimate)).or_default().push(estimate));
+    for estimate in &base.report.estimates {
+        unpaired.entry(identity(estimate)).or_default().push(estimate);
+    }
     let mut pairs: Vec<(Option<&Estimate>, &Estimate)> =
         head.report.estimates.iter().map(|after| (None, after)).collect();
     for in_any_file in [false, true] {

@@ -50,6 +50,11 @@ impl<'a> Priced<'a> {
 
 /// " (30.4 runs a month, assuming 30m a task)", and any price that is not the real or a recent one.
 pub fn assumptions(estimate: &Estimate) -> String {
+    basis(estimate).map(|basis| format!(" ({basis})")).unwrap_or_default()
+}
+
+/// What an estimate rests on: "30.4 runs a month, assuming 30m a task".
+pub fn basis(estimate: &Estimate) -> Option<String> {
     let mut durations: Vec<&str> =
         estimate.assumptions.iter().filter(|one| one.name == Assumed::Duration).map(|one| one.value.as_str()).collect();
     durations.sort_unstable();
@@ -72,5 +77,5 @@ pub fn assumptions(estimate: &Estimate) -> String {
             .into_iter()
             .flatten()
             .collect();
-    if parts.is_empty() { String::new() } else { format!(" ({})", parts.join(", ")) }
+    (!parts.is_empty()).then(|| parts.join(", "))
 }

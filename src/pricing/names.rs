@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::table::{Found, MOST_REMEMBERED, VM_PRICES};
 use crate::memo::remember;
-use crate::model::Cloud;
+use crate::model::{Cloud, Kind};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, ValueEnum, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -48,6 +48,15 @@ impl Cloud {
         }
     }
 
+    /// A small general-purpose node type, for a cluster that bricklint makes up as an example.
+    pub fn example_node_type(self) -> &'static str {
+        match self {
+            Self::Aws => "m5d.xlarge",
+            Self::Azure => "Standard_D4ds_v5",
+            Self::Gcp => "n2-standard-4",
+        }
+    }
+
     /// The cloud that the tables list a region under.
     pub fn of_region(region: &str) -> Option<Self> {
         thread_local!(static FOUND: Found<Cloud> = Found::new(MOST_REMEMBERED));
@@ -74,6 +83,11 @@ impl Tier {
 }
 
 impl Sku {
+    /// What the serverless work of a job or a pipeline is sold as.
+    pub fn serverless(kind: Kind) -> Self {
+        if kind == Kind::Pipeline { Self::ServerlessPipelines } else { Self::ServerlessJobs }
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Jobs => "jobs",

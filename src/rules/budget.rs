@@ -45,19 +45,17 @@ fn over(model: &CostModel<&Analysis>, account: &Account<'_>) -> Option<Finding> 
         dollars(account.excess()),
         dollars(account.budget.limit),
     );
-    let assumptions = |resource: &Resource| {
-        model.estimate(resource, Detail::OwnCost).map(|estimate| amounts::assumptions(&estimate)).unwrap_or_default()
-    };
+    let estimate = |resource: &Resource| model.estimate(resource, Detail::OwnCost);
     let part = |(resource, amount): &(&Resource, _)| {
-        format!("{}: {}{}", resource.describe(), dollars(*amount), assumptions(resource))
+        let assumptions = estimate(resource).as_ref().map(amounts::assumptions).unwrap_or_default();
+        format!("{}: {}{assumptions}", resource.describe(), dollars(*amount))
     };
     let parts = || some(account.entries.iter().filter(|(_, amount)| !amount.is_zero()), part);
     let excess = Some(Excess::Cost(account.spent().round_dp(2).normalize()));
     let at = |span| Finding { excess, ..Finding::error(rule::OVER_BUDGET, span, message.clone()) };
     let finding = match (account.subject, limit_span(model.analysis(), account)) {
         (Budgeted::Resource(resource), Some(limit)) => {
-            let basis = assumptions(resource).trim_start_matches(" (").trim_end_matches(')').to_owned();
-            let notes = Vec::from_iter(Some(basis).filter(|basis| !basis.is_empty()));
+            let notes = Vec::from_iter(estimate(resource).as_ref().and_then(amounts::basis));
             Finding { notes, ..at(resource.span) }.label("over budget").related(limit, "the budget")
         }
         (_, Some(limit)) => Finding { notes: parts(), ..at(limit) }.label("the budget"),

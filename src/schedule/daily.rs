@@ -166,7 +166,9 @@ impl<T: Hash + Eq> Builder<T> {
 
     fn finish(self) -> Daily<T> {
         let mut patterns = Vec::from_iter(self.patterns);
-        patterns.iter_mut().for_each(Vec::shrink_to_fit);
+        for pattern in &mut patterns {
+            pattern.shrink_to_fit();
+        }
         Daily { patterns, stretches: self.stretches }
     }
 }

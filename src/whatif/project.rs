@@ -154,7 +154,7 @@ impl Project {
         self.markets.get_or_init(|| {
             let resources = self.analysis.inventory.resources().iter();
             let priced = resources.filter(|own| self.analysis.is_priced(own) && own.kind != Kind::Policy);
-            priced.map(|resource| (resource.id, self.model().market(resource))).collect()
+            priced.map(|resource| (resource.id, self.model().inputs().market(resource))).collect()
         })
     }
 
@@ -201,11 +201,7 @@ impl Priced {
 }
 
 fn blank_job(cloud: Cloud) -> String {
-    let node_type = match cloud {
-        Cloud::Aws => "m5d.xlarge",
-        Cloud::Azure => "Standard_D4ds_v5",
-        Cloud::Gcp => "n2-standard-4",
-    };
+    let node_type = cloud.example_node_type();
     let cluster = json!({"spark_version": "17.3.x-scala2.13", "node_type_id": node_type, "num_workers": 2});
     let job = json!({
         "name": "new-job",

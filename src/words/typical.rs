@@ -85,7 +85,9 @@ pub fn typical_of(estimate: &Estimate) -> Option<String> {
 
 fn sentence<'a>(clauses: &[String], sources: impl Iterator<Item = &'a TypicalSource>) -> Option<String> {
     const MOST_SOURCES: usize = 3;
-    clauses.first()?;
+    if clauses.is_empty() {
+        return None;
+    }
     let sources = text::first_few(distinct(sources).into_iter().map(TypicalSource::to_string), MOST_SOURCES);
     Some(format!("Typical, and not in the total: {}. This comes from {}.", join(clauses, "and"), join(&sources, "and")))
 }

@@ -107,11 +107,11 @@ impl PricedCluster {
 
     /// The factor by which Photon multiplies a node's DBUs. It is 1 without Photon.
     pub fn multiplier(sku: Sku, photon: bool, market: &Market, settings: &Settings) -> Result<Decimal, Unpriced> {
-        let no_multiplier = || Unpriced::because(Reason::NoPhotonMultiplier(sku));
-        Ok(match photon {
-            true => settings.catalogue.photon_multiplier(market, sku).ok_or_else(no_multiplier)?.value,
-            false => Decimal::ONE,
-        })
+        if !photon {
+            return Ok(Decimal::ONE);
+        }
+        let multiplier = settings.catalogue.photon_multiplier(market, sku);
+        multiplier.map(|quote| quote.value).ok_or_else(|| Unpriced::because(Reason::NoPhotonMultiplier(sku)))
     }
 
     /// The VMs that it takes from each pool while it has the workers of `case`.
@@ -129,10 +129,12 @@ impl PricedCluster {
     /// "3 × i3.xlarge", "2-8 × i3.xlarge, Photon".
     pub fn describe(&self) -> String {
         let (least, most, node_type) = (self.workers.low, self.workers.high, &self.worker.node_type);
-        let size = match most.is_zero() {
-            true => format!("single node {}", self.driver.node_type),
-            false if least == most => format!("{most} × {node_type}"),
-            false => format!("{least}-{most} × {node_type}"),
+        let size = if most.is_zero() {
+            format!("single node {}", self.driver.node_type)
+        } else if least == most {
+            format!("{most} × {node_type}")
+        } else {
+            format!("{least}-{most} × {node_type}")
         };
         if self.photon { size + ", Photon" } else { size }
     }

@@ -6,7 +6,7 @@ use super::priced::{ComputeKind, Lifetime, PricedCompute, seconds};
 use super::vm::{Vm, pool_availability};
 use crate::config::quantity::Amount;
 use crate::cost::inputs::{Inputs, known, known_count};
-use crate::cost::money::{CASES, Rates};
+use crate::cost::money::{Cases, Cost, Uptime};
 use crate::model::{PoolConfig, Resource, ResourceId};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -35,6 +35,11 @@ pub struct Pool {
 }
 
 impl Pool {
+    /// The cost of VMs that wait in it, for this many seconds in all.
+    pub fn idle_cost(&self, seconds: Decimal) -> Option<Cost> {
+        Some(self.compute.rates.as_ref()?.bill(&Cases::same(Uptime::idle(seconds))))
+    }
+
     pub fn read(inputs: Inputs, resource: &Resource) -> Self {
         let settings = inputs.settings;
         let (mut min_idle, mut timeout) = (Decimal::ZERO, 0);
@@ -46,8 +51,7 @@ impl Pool {
             timeout = seconds(config.idle_minutes())?;
             let market = scope.market(cloud, notes);
             let vm = Vm::new(node_type, pool_availability(&config, market.cloud, notes)?, &market, settings, notes)?;
-            let charges = CASES.map(|case| vec![vm.charge("", Decimal::ONE, case)]);
-            Ok(Rates::new(charges.clone(), charges))
+            Ok(vm.rates())
         });
         Self { compute, min_idle, timeout }
     }

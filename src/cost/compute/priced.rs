@@ -11,7 +11,7 @@ use crate::config::quantity::{Amount, Seconds};
 use crate::cost::inputs::{
     Assumed, Inputs, Notes, PriceBy, Reason, Scope, Settings, Source, Sourced, Unpriced, known_count,
 };
-use crate::cost::money::{Case, Charge, Price, Rates, Unit};
+use crate::cost::money::{Case, Cases, Charge, Price, Rates, Unit};
 use crate::model::{Resource, Setting};
 use crate::pricing::{Cloud, Sku};
 
@@ -144,14 +144,7 @@ impl PricedCompute {
             let rate = rate.ok_or_else(|| Unpriced::because(Reason::Serverless).set(Assumed::DbusPerHour))?;
             let price = dbu_price(sku, &scope.market(cloud, notes), scope.settings, notes)?;
             let rate = notes.assume_of(Some(&name), Assumed::DbusPerHour, rate).0;
-            Ok(Rates::flat(Charge {
-                part: "",
-                item: sku.to_string().into(),
-                count: Decimal::ONE,
-                rate,
-                unit: Unit::Dbu,
-                price,
-            }))
+            Ok(Rates::flat(Cases::same(vec![Charge::dbus(sku.name(), rate, price)])))
         })
     }
 
@@ -165,8 +158,8 @@ impl PricedCompute {
                 Unpriced::because(reason).priced_by(PriceBy::Price(format!("gpu.{accelerator}")))
             })?;
             let price = Price::dbu(&quote, accelerator, scope.settings, notes);
-            let item = accelerator.into();
-            Ok(Rates::flat(Charge { part: "GPUs", item, count, rate: Decimal::ONE, unit: Unit::GpuHour, price }))
+            let gpus = Charge { part: "GPUs", item: accelerator.into(), count, rate: Decimal::ONE, unit: Unit::GpuHour, price };
+            Ok(Rates::flat(Cases::same(vec![gpus])))
         })
     }
 

@@ -8,11 +8,9 @@ use super::price::{dbu_price, note_stand_in};
 use super::priced::{ComputeKind, Lifetime, PricedCompute};
 use crate::config::quantity::Amount;
 use crate::cost::inputs::{Assumed, Inputs, Notes, PriceBy, Reason, Scope, Source, Unpriced, per_month};
-use crate::cost::money::{CASES, Case, Cases, Charge, Cost, Rates, Unit, Uptime, round};
+use crate::cost::money::{CASES, Case, Cases, Charge, Cost, HOUR, Rates, Uptime, round};
 use crate::model::{Meter, Metering, Resource, ResourceId, Service, Unmetered, Up};
 use crate::pricing::Sku;
-
-const HOUR: Decimal = Decimal::from_parts(3600, 0, 0, false, 0);
 
 pub struct PricedService {
     /// Those that have a price. One that is stopped has none, and nothing unpriced either.
@@ -77,7 +75,7 @@ impl PricedService {
     fn sum(&self, uptime: impl Fn(&ServicePart) -> Option<Cases<Uptime>>) -> Option<Cost> {
         let costs = self.parts.iter().filter_map(|part| Some(part.rates.bill(&uptime(part)?)));
         let is_stopped = self.parts.is_empty() && self.notes.unpriced.is_empty();
-        costs.reduce(|sum, cost| sum + cost).map(Cost::ordered).or(is_stopped.then(Cost::default))
+        Cost::sum_if_any(costs).map(Cost::ordered).or(is_stopped.then(Cost::default))
     }
 }
 
@@ -102,7 +100,7 @@ impl Pricer<'_> {
                 });
             }
         }
-        let billing = self.inputs.settings.measured.of(resource).and_then(|record| record.billing.as_ref());
+        let billing = self.inputs.settings.measured.billing(resource);
         let billing = billing.filter(|_| metering.spec == self.inputs.settings.billed_spec(resource));
         if let Some(billing) = billing.filter(|_| computes.iter().any(|(compute, _)| compute.rates.is_none())) {
             computes = vec![(whole().at_billed_rate(self.inputs, resource, billing), Up::Always)];
@@ -129,17 +127,15 @@ impl Pricer<'_> {
         })?;
         note_stand_in(&rate, notes);
         let price = dbu_price(self.sku, &market, settings, notes)?;
-        let charges = |count, _| {
-            let item = format!("{}, {}", meter.product, meter.size).into();
-            vec![Charge { part: "", item, count, rate: rate.value, unit: Unit::Dbu, price }]
-        };
+        let item = format!("{}, {}", meter.product, meter.size);
+        let charges = |count, _| vec![Charge { count, ..Charge::dbus(&item, rate.value, price) }];
         Ok(Rates::sized(autoscaled(meter.least, meter.most, &self.scope, notes), charges))
     }
 
     /// How long the parts that scale to zero were up in a month, to use the billed DBUs that the others did not.
     /// A smaller size was up longer, so each case comes to the same bill.
     fn billed_hours(mut self, metering: &Metering) -> Option<Cases<Decimal>> {
-        let billing = self.inputs.settings.measured.of(metering.resource)?.billing.as_ref()?;
+        let billing = self.inputs.settings.measured.billing(metering.resource)?;
         let billed = per_month(billing.dbus() / Decimal::from(billing.days), self.inputs.settings.year());
         let (parts, month) = (self.parts(metering), self.whole_month());
         let hours = |case: Case| {

@@ -8,7 +8,7 @@ use super::priced::{ComputeKind, Lifetime, PricedCompute};
 use super::shared::SharedCompute;
 use crate::config::quantity::Amount;
 use crate::cost::inputs::{Assumed, Inputs, Notes, Reason, Settings, Source, Unpriced, per_month};
-use crate::cost::money::{Cases, Charge, Price, Rates, Unit, round};
+use crate::cost::money::{Cases, Charge, Price, Rates, round};
 use crate::history::{self, Billing};
 use crate::model::{Kind, Proxy, Resource};
 use crate::pricing::{Market, Sku};
@@ -18,13 +18,14 @@ const HOURS_A_DAY: Decimal = Decimal::from_parts(24, 0, 0, false, 0);
 impl<'a> Inputs<'a> {
     /// The bill that prices a resource: it is known only by its id, and no setting of its own tells its rate.
     pub fn pricing_bill(&self, resource: &Resource) -> Option<&'a Billing> {
-        let billing = self.settings.measured.of(resource)?.billing.as_ref()?;
+        let billing = self.settings.measured.billing(resource).filter(|_| resource.facts.proxy == Some(Proxy::Unread))?;
         let scope = self.settings.scope(resource);
-        let is_set = match resource.kind == Kind::Warehouse {
-            true => scope.get_keyed(|table| table.size.as_deref()).is_some(),
-            false => scope.get_keyed(|table| table.dbus_per_hour).is_some(),
+        let is_set = if resource.kind == Kind::Warehouse {
+            scope.get_keyed(|table| table.size.as_deref()).is_some()
+        } else {
+            scope.get_keyed(|table| table.dbus_per_hour).is_some()
         };
-        (resource.facts.proxy == Some(Proxy::Unread) && !is_set).then_some(billing)
+        (!is_set).then_some(billing)
     }
 }
 
@@ -61,14 +62,12 @@ impl PricedCompute {
         let (settings, days) = (inputs.settings, Decimal::from(billing.days));
         let what = self.what.clone();
         let compute = self.priced(|notes| {
-            let market = settings.scope(resource).market(inputs.cloud(resource), &mut Notes::default());
+            let market = inputs.market(resource);
             let (mut charges, mut unpriced) = (Vec::new(), Vec::new());
             for billed in &billing.charges {
-                let (item, rate) = (billed.sku_name.as_str().into(), billed.dbus / days / HOURS_A_DAY);
+                let rate = billed.dbus / days / HOURS_A_DAY;
                 match billed_price(billed, &market, settings, notes) {
-                    Ok(price) => {
-                        charges.push(Charge { part: "", item, count: Decimal::ONE, rate, unit: Unit::Dbu, price })
-                    }
+                    Ok(price) => charges.push(Charge::dbus(&billed.sku_name, rate, price)),
                     Err(why) => unpriced.push(why.about(&what)),
                 }
             }
@@ -79,7 +78,7 @@ impl PricedCompute {
             let dbus = billing.charges.iter().map(|billed| billed.dbus).sum::<Decimal>();
             let said = format!("{} DBUs a day for {what}", round(dbus / days, 2).normalize());
             notes.assume(Assumed::Billed, Source::History.gives(said));
-            Ok(Rates::new(Cases::same(charges.clone()), Cases::same(charges)))
+            Ok(Rates::flat(Cases::same(charges)))
         });
         if billing.charges.iter().all(history::Charge::includes_vms) { compute } else { compute.without_vms() }
     }

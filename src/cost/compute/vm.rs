@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rust_decimal::Decimal;
 
 use crate::cost::inputs::{Assumed, Notes, PriceBy, Reason, Settings, Source, Unpriced, known};
-use crate::cost::money::{Case, Charge, Price, Unit};
+use crate::cost::money::{CASES, Case, Charge, Price, Rates, Unit};
 use crate::model::{Availability, PoolConfig, Setting};
 use crate::pricing::{Cloud, Market};
 
@@ -34,9 +34,10 @@ impl Vm {
         notes: &mut Notes,
     ) -> Result<Self, Unpriced> {
         let mut offer = |is_spot: bool| {
-            let (terms, key, quote) = match is_spot {
-                true => ("spot", "spot", settings.catalogue.spot(market, node_type)),
-                false => ("on demand", "on_demand", settings.catalogue.on_demand(market, node_type)),
+            let (terms, key, quote) = if is_spot {
+                ("spot", "spot", settings.catalogue.spot(market, node_type))
+            } else {
+                ("on demand", "on_demand", settings.catalogue.on_demand(market, node_type))
             };
             let quote = quote.ok_or_else(|| {
                 Unpriced::because(Reason::NoVmPrice { node_type: node_type.into(), is_spot, cloud: market.cloud })
@@ -50,8 +51,27 @@ impl Vm {
         Ok(Self { usual, dearest })
     }
 
+    /// The rates of this one VM, as it waits in a pool.
+    pub fn rates(&self) -> Rates {
+        Rates::flat(CASES.map(|case| vec![self.charge("", Decimal::ONE, case)]))
+    }
+
+    /// Dollars for an hour.
+    pub fn dollars(&self, case: Case) -> Decimal {
+        self.offer(case).price.dollars
+    }
+
+    /// "i3.xlarge on demand".
+    pub fn name(&self) -> &str {
+        &self.usual.item
+    }
+
+    fn offer(&self, case: Case) -> &Offer {
+        if case == Case::High { &self.dearest } else { &self.usual }
+    }
+
     pub fn charge(&self, part: &'static str, count: Decimal, case: Case) -> Charge {
-        let Offer { item, price } = if case == Case::High { &self.dearest } else { &self.usual }.clone();
+        let Offer { item, price } = self.offer(case).clone();
         Charge { part, item, count, rate: Decimal::ONE, unit: Unit::VmHour, price }
     }
 }

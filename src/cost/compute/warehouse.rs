@@ -9,7 +9,7 @@ use super::vm::Vm;
 use crate::cost::inputs::{
     Assumed, Inputs, Notes, Reason, Scope, Settings, Source, Sourced, Unpriced, known, known_count,
 };
-use crate::cost::money::{Cases, Charge, Rates, Unit};
+use crate::cost::money::{Cases, Charge, Rates};
 use crate::model::{Availability, Resource, WarehouseConfig, WarehouseType};
 use crate::pricing::{Cloud, Market, Sku, WarehouseNodes};
 
@@ -106,7 +106,7 @@ fn rates(
         }
     }
     let charges = |count: Decimal, case| {
-        let dbus = Charge { part: "", item: format!("{sku}, {size}").into(), count, rate, unit: Unit::Dbu, price };
+        let dbus = Charge { count, ..Charge::dbus(&format!("{sku}, {size}"), rate, price) };
         [dbus].into_iter().chain(vms.iter().map(|(part, vm, each)| vm.charge(part, each * count, case))).collect()
     };
     Ok(Rates::sized(clusters, charges))

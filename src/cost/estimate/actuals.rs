@@ -33,7 +33,7 @@ impl BilledDbus {
 impl Scenario<'_> {
     /// Use of an all-purpose cluster or a warehouse is billed to that, not to the job.
     pub fn billed_to_runs(&self, resource: &Resource, parts: &[BillPart]) -> Option<Billed> {
-        self.settings.measured.of(resource)?.billing.as_ref()?;
+        self.settings.measured.billing(resource)?;
         let own = || {
             parts.iter().filter(|part| !matches!(part.compute.kind, ComputeKind::AllPurpose | ComputeKind::Warehouse))
         };
@@ -42,7 +42,7 @@ impl Scenario<'_> {
     }
 
     pub fn billed(&self, resource: &Resource, per_run: Option<Cost>, month: Option<Cost>) -> Option<Billed> {
-        let billing = self.settings.measured.of(resource)?.billing.as_ref()?;
+        let billing = self.settings.measured.billing(resource)?;
         let compare = |billed, estimate: Option<Cost>| BilledDbus { billed, estimated: estimate.map(|cost| cost.dbus) };
         Some(Billed {
             days: billing.days,

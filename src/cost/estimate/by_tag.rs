@@ -48,7 +48,7 @@ impl<A: Deref<Target = Analysis> + Sync> CostModel<A> {
                 };
                 let group = groups.entry(tag).or_insert(empty);
                 group.per_month =
-                    group.per_month.into_iter().chain(cost).reduce(|sum, cost| sum + cost).map(Cost::ordered);
+                    Cost::sum_if_any(group.per_month.into_iter().chain(cost)).map(Cost::ordered);
                 group.complete &= estimate.has_whole_month();
                 if group.resources.last() != Some(&estimate.id) {
                     group.resources.push(estimate.id);

@@ -2,7 +2,7 @@
 
 use rust_decimal::Decimal;
 
-use super::reconciliation::{amount, market};
+use super::reconciliation::amount;
 use crate::cost::inputs::{Inputs, per_month};
 use crate::cost::model::Figures;
 use crate::model::Resource;
@@ -33,7 +33,7 @@ impl FailedRuns {
         let record = inputs.settings.measured.of(job).filter(|record| !record.failures.is_empty())?;
         let failures = &record.failures;
         let billed = || {
-            let (billing, usual) = (record.billing.as_ref()?, market(inputs, job));
+            let (billing, usual) = (record.billing.as_ref()?, inputs.market(job));
             let all = billing.charges.iter().map(|charge| amount(charge, &usual, inputs)).sum::<Option<Decimal>>()?;
             let per_day = all * failures.share_of_bill()? / Decimal::from(billing.days);
             Some((per_month(per_day, inputs.settings.year()), FailureBasis::Billed))

@@ -4,7 +4,7 @@ use std::ops::Deref;
 
 use crate::analysis::Analysis;
 use crate::cost::model::CostModel;
-use crate::cost::money::{Cases, Cost, Uptime};
+use crate::cost::money::Cost;
 use crate::model::{Cluster, ClusterRole};
 
 pub struct HourlyPrice {
@@ -26,7 +26,7 @@ impl<A: Deref<Target = Analysis> + Sync> CostModel<A> {
         computes.iter().find_map(|compute| {
             let priced = compute.cluster.as_ref().filter(|priced| priced.config.spec.span() == cluster.spec.span())?;
             Some(HourlyPrice {
-                cost: compute.rates.as_ref()?.bill(&Cases::same(Uptime::busy(3600))),
+                cost: compute.rates.as_ref()?.per_hour(),
                 is_complete: compute.notes.unpriced.is_empty(),
                 machines: priced.describe(),
             })

@@ -41,11 +41,11 @@ impl Reconciliation {
         let reported = estimates.iter().map(|estimate| inputs.resource(estimate.id));
         let by_key: FxHashMap<_, _> = reported.clone().map(|resource| (resource.resource_key(), resource)).collect();
         let usual =
-            reported.clone().next().map_or_else(|| inputs.settings.general_market(None), |one| market(inputs, one));
+            reported.clone().next().map_or_else(|| inputs.settings.general_market(None), |one| inputs.market(one));
         let (mut lines, mut markets) = (Vec::new(), FxHashMap::<(Market, Market), Decimal>::default());
         for entry in bill {
             let resource = entry.resources.iter().find_map(|key| by_key.get(key).copied());
-            let assumed = resource.map_or_else(|| usual.clone(), |resource| market(inputs, resource));
+            let assumed = resource.map_or_else(|| usual.clone(), |resource| inputs.market(resource));
             lines.extend(lines_of(entry, resource, &assumed, inputs));
             for charge in entry.charges.iter().filter(|_| resource.is_some()) {
                 let bought = charge.market(&assumed).unwrap_or_else(|| assumed.clone());
@@ -116,8 +116,4 @@ fn lines_of(entry: &BillEntry, resource: Option<&Resource>, usual: &Market, inpu
 pub(super) fn amount(charge: &Charge, usual: &Market, inputs: Inputs) -> Option<Decimal> {
     let price = billed_price(charge, usual, inputs.settings, &mut Notes::default()).ok()?;
     Some(charge.dbus.saturating_mul(price.dollars))
-}
-
-pub(super) fn market(inputs: Inputs, resource: &Resource) -> Market {
-    inputs.settings.scope(resource).market(inputs.cloud(resource), &mut Notes::default())
 }

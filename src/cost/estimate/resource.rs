@@ -11,10 +11,9 @@ use super::typical::Typical;
 use crate::cost::compute::{ComputeKind, PoolId, PricedCompute};
 use crate::cost::inputs::{Assumed, Assumption, Notes, Reason, Unpriced, ignored_values, per_month};
 use crate::cost::model::{BillPart, Figures, Scenario};
-use crate::cost::money::{Cases, Component, Cost, Uptime};
+use crate::cost::money::{Component, Cost, HOUR, Uptime};
 use crate::cost::simulate::{MONTHS, Runs};
 use crate::model::{Kind, Resource, ResourceId};
-
 use crate::source::Span;
 use crate::text::distinct;
 
@@ -186,12 +185,10 @@ impl Scenario<'_> {
 
     fn runs_estimate(&self, resource: &Resource, parts: &[BillPart]) -> Estimate {
         let (id, usage) = (resource.id, self.usage(resource.id));
-        let mut figures = self.sum_parts(id.into(), parts);
-        if figures.runs_per_month.is_some_and(|runs| runs.is_zero()) {
-            figures.per_month.get_or_insert_default();
+        let (figures, mut notes) = (self.sum_parts(id.into(), parts), Notes::default());
+        for part in parts {
+            notes.extend(&part.compute.notes);
         }
-        let mut notes = Notes::default();
-        parts.iter().for_each(|part| notes.extend(&part.compute.notes));
         notes.extend(&usage.plan.notes);
         for shared_id in parts.iter().filter_map(|part| part.shared_id) {
             notes.unpriced.extend(ignored_values(self.inputs().resource(shared_id)));
@@ -230,12 +227,10 @@ impl Scenario<'_> {
             figures,
             in_total: figures.per_month,
             no_month,
-
             basis: if pace == Pace::Continuous { Basis::Month } else { Basis::Run },
             shares: parts.iter().filter_map(|part| Some((part.compute.what.clone(), part.share?))).collect(),
             billed: self.billed_to_runs(resource, parts),
             failed_runs: FailedRuns::of(self.inputs(), resource, &figures),
-
             ..Estimate::empty(resource, notes)
         }
     }
@@ -263,13 +258,13 @@ impl Scenario<'_> {
             ..Estimate::empty(resource, notes)
         };
         let Some(rates) = &shared.compute.rates else { return estimate };
-        let hour = Uptime::busy(3600);
+        let hour = Uptime::busy(HOUR);
         let (basis, uptime) = if bill.per_month.is_some() { (Basis::Month, bill.billed) } else { (Basis::Hour, hour) };
         let why = || Unpriced::because(Reason::NoScheduledUser).about("hours").set(Assumed::HoursPerMonth);
         Estimate {
             figures: Figures { per_month: bill.per_month, ..Figures::default() },
-            per_hour: Some(rates.bill(&Cases::same(hour))),
-            hours_per_month: bill.per_month.map(|_| bill.billed.total() / Decimal::from(3600)),
+            per_hour: Some(rates.per_hour()),
+            hours_per_month: bill.per_month.map(|_| bill.billed.total() / HOUR),
             in_total: bill.per_month.map(|_| bill.unshared),
             no_month: bill.per_month.is_none().then(why),
             components: rates.components(&shared.compute.name, uptime),
@@ -293,12 +288,12 @@ impl Scenario<'_> {
         let (kept, by_jobs) = self.pool_idle(id);
         let handed_back =
             by_jobs + by_clusters.filter(|(pool, _)| *pool == id).map(|(_, seconds)| seconds).sum::<Decimal>();
-        let per_month = Some(rates.bill(&Cases::same(Uptime::idle(kept + handed_back))));
+        let per_month = pool.idle_cost(kept + handed_back);
         let lines = [("kept idle", kept), ("handed back", handed_back)]
             .map(|(part, seconds)| rates.components(&format!("{name}, {part}"), Uptime::idle(seconds)));
         Estimate {
             figures: Figures { per_month, ..Figures::default() },
-            per_hour: Some(rates.bill(&Cases::same(Uptime::idle(3600).times(pool.min_idle)))),
+            per_hour: pool.idle_cost(HOUR * pool.min_idle),
             in_total: per_month,
             components: lines.concat(),
             ..estimate

@@ -4,7 +4,7 @@ use super::resource::{Basis, Estimate};
 use crate::cost::compute::ComputeKind;
 use crate::cost::inputs::{Assumed, Reason, Unpriced};
 use crate::cost::model::{Figures, Scenario};
-use crate::cost::money::Uptime;
+use crate::cost::money::{HOUR, Uptime};
 use crate::model::Resource;
 
 impl Scenario<'_> {
@@ -18,7 +18,7 @@ impl Scenario<'_> {
             match (part.month, per_month) {
                 (Some(month), _) => components.extend(part.rates.components(&part.what, month.expected)),
                 (None, Some(_)) => notes.unpriced.push(scales_to_zero(&part.what)),
-                (None, None) => components.extend(part.rates.components(&part.what, Uptime::busy(3600))),
+                (None, None) => components.extend(part.rates.components(&part.what, Uptime::busy(HOUR))),
             }
         }
         Estimate {

@@ -44,12 +44,12 @@ impl Report {
     /// What some of a total's resources add to it.
     pub fn part_of(&self, total: &Total, is_counted: impl Fn(&Estimate) -> bool) -> Option<Cost> {
         let counted = self.estimates.iter().filter(|estimate| total.holds(estimate) && is_counted(estimate));
-        counted.filter_map(|estimate| estimate.in_total).reduce(|sum, cost| sum + cost)
+        Cost::sum_if_any(counted.filter_map(|estimate| estimate.in_total))
     }
 
     /// The sum of all totals.
     pub fn per_month(&self) -> Option<Cost> {
-        self.totals.iter().filter_map(|total| total.per_month).reduce(|sum, cost| sum + cost)
+        Cost::sum_if_any(self.totals.iter().filter_map(|total| total.per_month))
     }
 
     pub fn is_complete(&self) -> bool {
@@ -86,16 +86,12 @@ impl Total {
         Self {
             project: project.into(),
             target: target.clone(),
-            per_month: estimates
-                .iter()
-                .filter_map(|estimate| estimate.in_total)
-                .reduce(|sum, cost| sum + cost)
-                .map(Cost::ordered),
+            per_month: Cost::sum_if_any(estimates.iter().filter_map(|estimate| estimate.in_total)).map(Cost::ordered),
             grounds: estimates.iter().fold(Grounds::default(), |sum, estimate| sum + estimate.grounds),
             complete: gaps == 0,
             gaps,
-            typical_per_month: typicals().filter_map(|typical| typical.in_total).reduce(|sum, cost| sum + cost),
-            typical_per_minute: typicals().filter_map(|typical| typical.per_minute).reduce(|sum, cost| sum + cost),
+            typical_per_month: Cost::sum_if_any(typicals().filter_map(|typical| typical.in_total)),
+            typical_per_minute: Cost::sum_if_any(typicals().filter_map(|typical| typical.per_minute)),
             disks_per_month: estimates.iter().filter_map(|own| own.disks_per_month).reduce(Decimal::saturating_add),
         }
     }

@@ -8,9 +8,9 @@ use super::resource::{Estimate, Pace};
 use crate::cost::compute::dbu_price;
 use crate::cost::inputs::{Assumed, Notes, Reason, Settings, Source};
 use crate::cost::model::{BillPart, Scenario};
-use crate::cost::money::{Case, Cases, Charge, Cost, Price, Rates, Unit, Uptime};
+use crate::cost::money::{Case, Cases, Charge, Cost, Price, Rates, Uptime};
 use crate::graph::Relation;
-use crate::model::{Kind, NodeQuery, Resource, ResourceId};
+use crate::model::{NodeQuery, Resource, ResourceId};
 use crate::pricing::{Market, PerformanceMode, Sku};
 use crate::text::distinct;
 
@@ -37,7 +37,7 @@ pub enum TypicalSource {
 
 impl Typical {
     fn plus(self, other: Self) -> Self {
-        let sum = |a: Option<Cost>, b: Option<Cost>| a.into_iter().chain(b).reduce(|a, b| a + b);
+        let sum = |a: Option<Cost>, b: Option<Cost>| Cost::sum_if_any(a.into_iter().chain(b));
         Self {
             per_hour: sum(self.per_hour, other.per_hour),
             per_run: sum(self.per_run, other.per_run),
@@ -51,7 +51,7 @@ impl Typical {
 
 impl Scenario<'_> {
     pub fn add_typical_and_disks(&self, estimate: &mut Estimate, resource: &Resource, parts: &[BillPart]) {
-        let market = || self.settings.scope(resource).market(self.inputs().cloud(resource), &mut Notes::default());
+        let market = || self.inputs().market(resource);
         estimate.disks_per_month = estimate.in_total.filter(|cost| !cost.vm_hours.is_zero()).and_then(|cost| {
             let price = Price::vm(&market().cloud.default_disks()?, "disks", &self.settings, &mut Notes::default());
             Some(cost.vm_hours.saturating_mul(price.dollars))
@@ -76,17 +76,16 @@ impl Scenario<'_> {
             |index: &usize| computes[*index].notes.unpriced.iter().any(|why| *why.reason == Reason::Serverless);
         let serverless: Vec<usize> =
             (0..computes.len()).filter(|index| usage.run.reaches[*index]).filter(lacks_rate).collect();
-        serverless.first()?;
+        if serverless.is_empty() {
+            return None;
+        }
 
         let mode = PerformanceMode::of(resource);
         let [low, expected, high] = mode.typical_dbus()?;
         let dbus = Cases { low, expected, high };
-        let sku = if resource.kind == Kind::Pipeline { Sku::ServerlessPipelines } else { Sku::ServerlessJobs };
+        let sku = Sku::serverless(resource.kind);
         let price = dbu_price(sku, market, &self.settings, &mut Notes::default()).ok()?;
-        let charges = dbus.map(|rate| {
-            vec![Charge { part: "", item: sku.name().into(), count: Decimal::ONE, rate, unit: Unit::Dbu, price }]
-        });
-        let rates = Rates::new(charges.clone(), charges);
+        let rates = Rates::flat(dbus.map(|rate| vec![Charge::dbus(sku.name(), rate, price)]));
 
         let mut steps =
             usage.plan.steps.iter().filter(|step| step.runs_on.iter().any(|index| serverless.contains(index)));
@@ -94,13 +93,13 @@ impl Scenario<'_> {
         let per_run = is_timed.then(|| rates.bill(&usage.run.time_on_any(&serverless).map(Uptime::busy)).ordered());
         let runs = estimate.figures.runs_per_month;
         let per_month = per_run.zip(runs).map(|(run, runs)| run.times(runs));
-        let for_seconds = |seconds: i64| rates.bill(&Cases::same(Uptime::busy(seconds)));
+        let a_minute = rates.bill(&Cases::same(Uptime::busy(60)));
         Some(Typical {
-            per_hour: Some(for_seconds(3600)),
+            per_hour: Some(rates.per_hour()),
             per_run,
             per_month,
             in_total: per_month,
-            per_minute: runs.filter(|runs| !is_timed && !runs.is_zero()).map(|runs| for_seconds(60).times(runs)),
+            per_minute: runs.filter(|runs| !is_timed && !runs.is_zero()).map(|runs| a_minute.times(runs)),
             sources: vec![TypicalSource::Serverless(mode, dbus)],
         })
     }
@@ -117,12 +116,14 @@ impl Scenario<'_> {
         let queries = dirty.iter().flat_map(|id| node_queries(self.inputs().resource(*id)));
         let chosen = queries.filter_map(|query| self.settings.catalogue.likely_node_types(query, market));
         let sources = distinct(chosen.map(TypicalSource::NodeSelector));
-        sources.first()?;
+        if sources.is_empty() {
+            return None;
+        }
         dirty.extend(self.analysis.graph.users_of([resource.id]));
 
         let figures = |estimate: &Estimate, parts: &[BillPart]| {
-            let of_parts = parts.iter().filter_map(|part| part.cost(&Some(Cases::same(Uptime::busy(3600)))));
-            let per_hour = estimate.per_hour.or(of_parts.reduce(|sum, cost| sum + cost));
+            let of_parts = parts.iter().filter_map(|part| part.compute.rates.as_ref().map(Rates::per_hour));
+            let per_hour = estimate.per_hour.or(Cost::sum_if_any(of_parts));
             [per_hour, estimate.figures.per_run, estimate.figures.per_month, estimate.in_total]
         };
         let at_end = |end| {

@@ -7,7 +7,7 @@ use rust_decimal::Decimal;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::matching::match_subjects;
-use crate::history::{Charge, ClusterUse, History, Record, Subject};
+use crate::history::{Billing, Charge, ClusterUse, History, Record, Subject};
 use crate::model::{Cluster, ClusterRole, Inventory, Node, Resource, ResourceId, ResourceKey, Snapshot, Task};
 use crate::schedule::{DAY, Window};
 use crate::text;
@@ -94,6 +94,11 @@ impl Measured {
         self.is_given.then(|| self.records.get(&resource.resource_key()))?
     }
 
+    /// What a resource was billed, if the history has billed usage for it.
+    pub fn billing(&self, resource: &Resource) -> Option<&Billing> {
+        self.of(resource)?.billing.as_ref()
+    }
+
     /// How busy the nodes of a job's, a pipeline's or an all-purpose cluster were.
     pub fn cluster_use(&self, cluster: &Cluster) -> Option<ClusterUse> {
         let (owner, measured) = (cluster.owner, &self.of(cluster.owner)?.clusters);
@@ -117,7 +122,9 @@ impl Measured {
         };
         let mut all = measured.iter().filter(|one| is_its(&one.tasks)).map(|one| &one.used);
         let mut used = all.next()?.clone();
-        all.for_each(|more| used.add(more));
+        for more in all {
+            used.add(more);
+        }
         Some(used)
     }
 

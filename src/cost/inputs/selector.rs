@@ -49,7 +49,7 @@ impl Selector {
 
     /// Splits a dotted key into the selector that it starts with and the rest. `None` if it starts with none.
     pub fn split(key: &str) -> Option<(Self, String)> {
-        let keys = dotted_keys(key)?;
+        let keys = Vec::from_iter(toml_edit::Key::parse(key).ok()?.iter().map(|key| key.get().to_owned()));
         let mut rest = keys.as_slice();
         let mut take = |group: &str| {
             let ([_, name], tail) = rest.split_first_chunk().filter(|([first, _], _)| first == group)?;
@@ -122,18 +122,6 @@ fn fits(wanted: &Option<String>, found: Option<&str>) -> bool {
 /// Whether a folder, as a setting writes it, is a resource's project.
 pub fn is_folder_of(folder: &str, resource: &Resource) -> bool {
     folder.trim_end_matches('/').trim_start_matches("./") == resource.project
-}
-
-/// The parts of a TOML key, in which a name with spaces or dots is quoted.
-fn dotted_keys(key: &str) -> Option<Vec<String>> {
-    let mut value = toml::Value::Table(format!("{key} = 0").parse().ok()?);
-    let mut keys = Vec::new();
-    while let toml::Value::Table(table) = value {
-        let (key, inner) = table.into_iter().next()?;
-        keys.push(key);
-        value = inner;
-    }
-    Some(keys)
 }
 
 fn quoted(name: &str) -> String {

@@ -13,7 +13,7 @@ use crate::analysis::Analysis;
 use crate::graph::Graph;
 use crate::model::{Cluster, ClusterConfig, Inventory, Kind, Node, NodeRole, Resource, ResourceId};
 use crate::policy::Policies;
-use crate::pricing::Cloud;
+use crate::pricing::{Cloud, Market};
 
 /// Copies of resources whose specs were edited.
 pub type EditedResources = BTreeMap<ResourceId, Arc<Resource>>;
@@ -44,6 +44,11 @@ impl<'a> Inputs<'a> {
     /// The cloud that a resource points to, else that of those beside it.
     pub fn cloud(&self, resource: &Resource) -> Option<Cloud> {
         self.clouds.of(resource)
+    }
+
+    /// Where a resource's compute is bought.
+    pub fn market(&self, resource: &Resource) -> Market {
+        self.settings.scope(resource).market(self.cloud(resource), &mut Notes::default())
     }
 
     /// The resource that `id`, in the spec of `from`, names.

@@ -184,8 +184,7 @@ impl Scenario<'_> {
             let (kept, handed_back) = self.pool_idle(pool);
             idle_in_pools.push((pool, kept + handed_back));
         }
-        let idle_cost =
-            |(pool, seconds)| Some(self.pool(pool).compute.rates.as_ref()?.bill(&Cases::same(Uptime::idle(seconds))));
+        let idle_cost = |(pool, seconds)| self.pool(pool).idle_cost(seconds);
         costs.into_iter().chain(idle_in_pools.into_iter().filter_map(idle_cost)).sum::<Cost>().total
     }
 }

@@ -6,4 +6,4 @@ mod rates;
 
 pub use amount::{CASES, Case, Cases, Cost, Split, round};
 pub use axis::Axis;
-pub use rates::{Charge, Component, Price, Rates, Unit, Uptime};
+pub use rates::{Charge, Component, HOUR, Price, Rates, Unit, Uptime};

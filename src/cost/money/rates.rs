@@ -7,7 +7,8 @@ use rust_decimal::Decimal;
 
 use super::amount::{Case, Cases, Cost};
 
-const HOUR: Decimal = Decimal::from_parts(3600, 0, 0, false, 0);
+/// The seconds in an hour.
+pub const HOUR: Decimal = Decimal::from_parts(3600, 0, 0, false, 0);
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Rates {
@@ -89,9 +90,10 @@ struct Hourly {
 }
 
 impl Rates {
-    pub fn new(busy: Cases<Vec<Charge>>, idle: Cases<Vec<Charge>>) -> Self {
-        let hourly = |charges: &Cases<Vec<Charge>>| charges.as_ref().map(|charges| Hourly::of(charges));
-        Self { busy: hourly(&busy), idle: hourly(&idle), busy_charges: busy.expected, idle_charges: idle.expected }
+    /// The rates of something that costs the same whether it is busy or idle.
+    pub fn flat(charges: Cases<Vec<Charge>>) -> Self {
+        let hourly = charges.as_ref().map(|charges| Hourly::of(charges));
+        Self { busy: hourly, idle: hourly, busy_charges: charges.expected.clone(), idle_charges: charges.expected }
     }
 
     /// Of something that grows while it is busy, and otherwise has the size of the low case. Only the high case may
@@ -112,9 +114,9 @@ impl Rates {
         Self { busy, idle, busy_charges, idle_charges }
     }
 
-    /// The same charge in every case and phase.
-    pub fn flat(charge: Charge) -> Self {
-        Self::new(Cases::same(vec![charge.clone()]), Cases::same(vec![charge]))
+    /// The cost of one busy hour.
+    pub fn per_hour(&self) -> Cost {
+        self.bill(&Cases::same(Uptime::busy(HOUR)))
     }
 
     /// The DBUs of a busy hour.
@@ -184,6 +186,11 @@ impl Hourly {
 }
 
 impl Charge {
+    /// One thing that uses `rate` DBUs an hour.
+    pub fn dbus(item: &str, rate: Decimal, price: Price) -> Self {
+        Self { part: "", item: item.into(), count: Decimal::ONE, rate, unit: Unit::Dbu, price }
+    }
+
     fn component(&self, subject: &str, phase: Phase, hours: Decimal) -> Component {
         let quantity = self.count.saturating_mul(self.rate).saturating_mul(hours);
         Component {

@@ -55,7 +55,7 @@ impl<'a> Planner<'a> {
     fn unread_run(&mut self) -> Step {
         let (resource, scope) = (self.resource, self.scope.clone());
         let compute = |kind| PricedCompute::new(resource.kind.as_str(), &resource.key, kind, Lifetime::Task);
-        let sku = if resource.kind == Kind::Pipeline { Sku::ServerlessPipelines } else { Sku::ServerlessJobs };
+        let sku = Sku::serverless(resource.kind);
         let compute = match self.inputs.pricing_bill(resource) {
             Some(billing) => compute(ComputeKind::Unknown).at_billed_rate(self.inputs, resource, billing),
             None => compute(ComputeKind::Serverless).serverless(sku, self.dbus_per_hour(&scope), &scope, self.cloud),

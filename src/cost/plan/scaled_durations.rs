@@ -84,10 +84,8 @@ fn by_photon(scope: &Scope, before: &PricedCluster, after: &PricedCluster, notes
 impl PricedCluster {
     /// The cores that do the work in the expected case: the workers', or the driver's where it is alone.
     pub fn cores(&self) -> Option<Decimal> {
-        let (node, count) = match self.workers.expected.is_zero() {
-            true => (&self.driver, Decimal::ONE),
-            false => (&self.worker, self.workers.expected),
-        };
+        let workers = self.workers.expected;
+        let (node, count) = if workers.is_zero() { (&self.driver, Decimal::ONE) } else { (&self.worker, workers) };
         Some(NodeType::find(&node.node_type)?.cores? * count)
     }
 }

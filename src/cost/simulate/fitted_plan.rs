@@ -8,7 +8,7 @@ use super::run::Run;
 use crate::config::quantity::Amount;
 use crate::cost::compute::{ComputeKind, Lifetime, PricedCompute};
 use crate::cost::inputs::{Inputs, per_month};
-use crate::cost::money::{CASES, Cases};
+use crate::cost::money::{CASES, Cases, HOUR};
 use crate::cost::plan::{ComputeRef, Duration, MeasuredDurations, Plan, PlanId, Planner, Starts, Step, Trigger};
 use crate::model::{Kind, Resource};
 
@@ -96,7 +96,7 @@ impl MeasuredDurations<'_> {
             .zip(&run.schedules.expected.uses)
             .filter(|(compute, _)| compute.kind == ComputeKind::Serverless);
         let seconds: Decimal = serverless.map(|(_, used)| used.uptime.busy).sum();
-        Some(Amount(per_run.checked_mul(3600.into())?.checked_div(seconds)?))
+        Some(Amount(per_run.checked_mul(HOUR)?.checked_div(seconds)?))
     }
 }
 

@@ -83,7 +83,9 @@ impl Run {
     pub fn new(steps: &[Step], computes: Vec<Arc<PricedCompute>>, callee: &dyn Fn(ResourceId) -> Arc<Run>) -> Self {
         let mut dependents = vec![Vec::new(); steps.len()];
         for (index, step) in steps.iter().enumerate() {
-            step.after.iter().for_each(|dependency| dependents[dependency.step].push(index));
+            for dependency in &step.after {
+                dependents[dependency.step].push(index);
+            }
         }
         let simulator = Simulator { steps, computes: &computes, callee, dependents };
         let every_branch = Arc::new(simulator.schedule(Case::Expected, &[]));
@@ -93,9 +95,10 @@ impl Run {
             let seconds = simulator.seconds(step);
             seconds != Cases::same(seconds.expected)
         };
-        let schedules = match conditions.is_empty() && !steps.iter().any(varies) {
-            true => Cases::same(every_branch.clone()),
-            false => CASES.map(|case| Arc::new(simulator.choose_branches(case, &conditions))),
+        let schedules = if conditions.is_empty() && !steps.iter().any(varies) {
+            Cases::same(every_branch.clone())
+        } else {
+            CASES.map(|case| Arc::new(simulator.choose_branches(case, &conditions)))
         };
         let mut calls = FxHashMap::<ResourceId, Vec<_>>::default();
         for slot in &schedules.expected.slots {

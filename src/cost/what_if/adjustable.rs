@@ -73,14 +73,9 @@ impl<A: Deref<Target = Analysis> + Sync> CostModel<A> {
         })
     }
 
-    /// Where a resource's compute is bought.
-    pub fn market(&self, resource: &Resource) -> Market {
-        self.settings().scope(resource).market(self.inputs().cloud(resource), &mut Notes::default())
-    }
-
     /// How many times more a job's DBUs cost on an all-purpose cluster, for when that cluster is unknown.
     pub fn all_purpose_ratio(&self, job: &Resource) -> Option<Decimal> {
-        self.settings().catalogue.all_purpose_ratio(&self.market(job))
+        self.settings().catalogue.all_purpose_ratio(&self.inputs().market(job))
     }
 
     pub fn adjustable<'a>(&'a self, resource: &'a Resource, settings: &Settings) -> Adjustable<'a> {
@@ -91,9 +86,8 @@ impl<A: Deref<Target = Analysis> + Sync> CostModel<A> {
             .chain(shared_ids)
             .flat_map(|owner| AdjustableCluster::all(inputs, owner))
             .collect();
-        let own_market = || scope.market(inputs.cloud(resource), &mut Notes::default());
         Adjustable {
-            market: clusters.first().map_or_else(own_market, |cluster| cluster.market.clone()),
+            market: clusters.first().map_or_else(|| inputs.market(resource), |cluster| cluster.market.clone()),
             clusters,
             durations: plan.as_ref().map(|plan| durations(plan, resource)).unwrap_or_default(),
             idle: scope.idle().value,

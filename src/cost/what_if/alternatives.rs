@@ -205,11 +205,14 @@ impl Scenario<'_> {
             &self.settings,
         ));
         let &[first, ..] = indexes else { return };
-        indexes.iter().for_each(|compute_index| plan.compute_refs[*compute_index] = ComputeRef::Own(compute.clone()));
+        for compute_index in indexes {
+            plan.compute_refs[*compute_index] = ComputeRef::Own(compute.clone());
+        }
         if indexes.len() > 1 {
             let used = Arc::make_mut(&mut plan.steps).iter_mut().flat_map(|step| &mut step.runs_on);
-            used.filter(|compute_index| indexes.binary_search(compute_index).is_ok())
-                .for_each(|compute_index| *compute_index = first);
+            for compute_index in used.filter(|compute_index| indexes.binary_search(compute_index).is_ok()) {
+                *compute_index = first;
+            }
         }
     }
 

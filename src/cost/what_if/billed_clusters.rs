@@ -7,7 +7,7 @@ use rust_decimal::Decimal;
 use crate::cost::compute::{Lifetime, PoolId, PricedCluster, PricedCompute, Vm, dbu_price};
 use crate::cost::inputs::{Notes, Settings};
 use crate::cost::model::Scenario;
-use crate::cost::money::{Case, Uptime};
+use crate::cost::money::{Case, HOUR, Uptime};
 use crate::model::{Availability, Cluster, ClusterRole, Kind, NodeRole, Resource, ResourceId, Task};
 use crate::pricing::Sku;
 
@@ -84,7 +84,7 @@ pub(super) fn written_cluster<'a>(resource: &'a Resource, compute: &PricedComput
 impl BilledCluster<'_> {
     /// The time of its driver or its workers: in a run, else in a month, else in a busy hour.
     pub fn time(&self, role: NodeRole) -> NodeTime {
-        self.time_in(self.per_run.or(self.per_month).unwrap_or(Uptime::busy(3600)), role)
+        self.time_in(self.per_run.or(self.per_month).unwrap_or(Uptime::busy(HOUR)), role)
     }
 
     /// The time of its driver or its workers in a month, which is none where it has no monthly figure.
@@ -109,7 +109,7 @@ impl BilledCluster<'_> {
         let dbu = dbu_price(self.sku, market, settings, notes).ok()?;
         let vm = Vm::new(node_type, Availability::OnDemand, market, settings, notes).ok()?;
         let dbus = rate.saturating_mul(multiplier).saturating_mul(dbu.dollars);
-        Some(NodePrice { dbus, vm: vm.charge("", Decimal::ONE, Case::Expected).price.dollars })
+        Some(NodePrice { dbus, vm: vm.dollars(Case::Expected) })
     }
 }
 

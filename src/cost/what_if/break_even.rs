@@ -48,7 +48,7 @@ impl Scenario<'_> {
         uptime: fn(&BillPart) -> Option<Cases<Uptime>>,
     ) -> Option<Decimal> {
         let classic = classic_parts(parts)?;
-        let sku = if kind == Kind::Job { Sku::ServerlessJobs } else { Sku::ServerlessPipelines };
+        let sku = Sku::serverless(kind);
         let price =
             dbu_price(sku, &classic[0].compute.cluster.as_ref()?.market, &self.settings, &mut Notes::default()).ok()?;
         let cost: Cost = classic.iter().map(|part| part.cost(&uptime(part))).sum::<Option<_>>()?;

@@ -12,7 +12,7 @@ use crate::cost::compute::{COLD_START, ComputeKind, Lifetime, Pool, PoolId, Pric
 use crate::cost::estimate::{Change, Choice, Comparison, Estimate, Pace, Priced};
 use crate::cost::inputs::Source;
 use crate::cost::model::{BillPart, Scenario};
-use crate::cost::money::{CASES, Case, Cases, Cost, Rates, Uptime};
+use crate::cost::money::{Case, Cost};
 use crate::cost::plan::{ComputeRef, Plan, PlanId};
 use crate::cost::simulate::MONTHS;
 use crate::model::{Kind, Resource};
@@ -108,7 +108,7 @@ impl Scenario<'_> {
             return None;
         }
         let cloud = computes.iter().find_map(|compute| Some(compute.cluster.as_ref()?.market.cloud));
-        let sku = if resource.kind == Kind::Pipeline { Sku::ServerlessPipelines } else { Sku::ServerlessJobs };
+        let sku = Sku::serverless(resource.kind);
         let compute = PricedCompute::new("job", &resource.key, ComputeKind::Serverless, Lifetime::Task);
         let compute =
             Arc::new(compute.serverless(sku, Some(Source::Flag.gives(rate)), &self.settings.scope(resource), cloud));
@@ -179,7 +179,7 @@ impl Scenario<'_> {
 
     fn idle_bill(&self, pool: PoolId) -> Option<Cost> {
         let (kept, handed_back) = self.pool_idle(pool);
-        Some(self.pool(pool).compute.rates.as_ref()?.bill(&Cases::same(Uptime::idle(kept + handed_back))))
+        self.pool(pool).idle_cost(kept + handed_back)
     }
 
     /// One run with the wait of the VMs that it hands back. A pool that keeps VMs has no cost for a run.
@@ -189,8 +189,7 @@ impl Scenario<'_> {
         let waits = usage.plan.own_computes().flat_map(|(compute_index, compute)| {
             let clusters = Decimal::from(usage.run.schedules.expected.uses[compute_index].width());
             compute.cluster.iter().flat_map(|cluster| cluster.draws(Case::Expected)).filter_map(move |(pool, vms)| {
-                let waited = Uptime::idle(timeout.0).times(vms * clusters);
-                Some(self.pool(pool).compute.rates.as_ref()?.bill(&Cases::same(waited)))
+                self.pool(pool).idle_cost(Decimal::from(timeout.0) * vms * clusters)
             })
         });
         Some(self.figures(id).per_run? + waits.sum())
@@ -216,11 +215,9 @@ fn in_pools(
     let worker = vms.other_workers.get_or_insert(first_workers.unwrap_or_else(|| vms.driver.clone()));
     let needs = [(&mut cluster.driver, &vms.driver, Decimal::ONE), (&mut cluster.worker, worker, cluster.workers.low)];
     for (node, vm, count) in needs {
-        let charges = CASES.map(|case| vec![vm.charge("", Decimal::ONE, case)]);
-        let name = &*charges.expected[0].item;
-        let index = pools.iter().position(|pool| pool.compute.name == name).unwrap_or_else(|| {
-            let compute = PricedCompute::new("pool", name, ComputeKind::Pool, Lifetime::Task);
-            let compute = compute.priced(|_| Ok(Rates::new(charges.clone(), charges.clone())));
+        let rates = Some(vm.rates());
+        let index = pools.iter().position(|pool| pool.compute.rates == rates).unwrap_or_else(|| {
+            let compute = PricedCompute { rates, ..PricedCompute::new("pool", vm.name(), ComputeKind::Pool, Lifetime::Task) };
             pools.push(Pool { compute, min_idle: Decimal::ZERO, timeout: timeout.0 });
             pools.len() - 1
         });

@@ -8,14 +8,12 @@ use serde_json::json;
 use super::edit::Edit;
 use crate::config::quantity::Amount;
 use crate::cost::compute::{ComputeKind, PricedCluster};
-use crate::cost::inputs::{Assumed, Notes, Sourced};
+use crate::cost::inputs::{Assumed, Sourced};
 use crate::cost::model::{BillPart, Scenario};
-use crate::cost::money::Cost;
+use crate::cost::money::{Cost, HOUR};
 use crate::cost::plan::Plan;
 use crate::model::{Action, Change, Kind, Node, Resource, ResourceId};
-use crate::pricing::Cloud;
 
-const HOUR: Decimal = Decimal::from_parts(3600, 0, 0, false, 0);
 /// The key of the job cluster that serverless tasks are compared on.
 const KEY: &str = "classic for comparison";
 
@@ -40,9 +38,10 @@ impl Scenario<'_> {
         };
         let is_serverless = !parts.iter().any(|part| part.compute.kind.is_classic());
         let is_continuous = parts.first()?.per_run.is_none();
-        let hours = |plan: &Plan, indexes: &[usize]| match is_continuous {
-            true => self.month_seconds() / HOUR,
-            false => Decimal::from(self.run_of(plan).time_on_any(indexes).expected) / HOUR,
+        let hours = |plan: &Plan, indexes: &[usize]| {
+            let seconds =
+                if is_continuous { self.month_seconds() } else { self.run_of(plan).time_on_any(indexes).expected.into() };
+            seconds / HOUR
         };
         let (classic, hours) = if is_serverless {
             let indexes =
@@ -64,12 +63,8 @@ impl Scenario<'_> {
 
     /// The changes that move serverless work to a driver and two workers of a general-purpose type, on demand.
     fn onto_a_small_cluster(&self, resource: &Resource) -> Option<Vec<Change>> {
-        let cloud = self.settings.scope(resource).market(self.inputs().cloud(resource), &mut Notes::default()).cloud;
-        let node_type = match cloud {
-            Cloud::Aws => "m5d.xlarge",
-            Cloud::Azure => "Standard_D4ds_v5",
-            Cloud::Gcp => "n2-standard-4",
-        };
+        let cloud = self.inputs().market(resource).cloud;
+        let node_type = cloud.example_node_type();
         let attributes = json!({"availability": cloud.availabilities()[0]});
         let cluster = json!({"node_type_id": node_type, "num_workers": 2, cloud.attributes_key(): attributes});
         let node = |value| Node::from_json(&value, resource.span);

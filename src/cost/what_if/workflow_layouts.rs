@@ -8,7 +8,7 @@ use crate::cost::compute::{Lifetime, PricedCluster};
 use crate::cost::estimate::{Layout, Premise, WorkflowEstimate, WorkflowOption};
 use crate::cost::inputs::Notes;
 use crate::cost::model::{Figures, Scenario};
-use crate::cost::money::{Cases, Cost, Uptime};
+use crate::cost::money::Cost;
 use crate::cost::plan::{Dependency, Plan, PlanId, RunIf, Starts, Step, Timetable, Trigger};
 use crate::model::{Resource, ResourceId};
 use crate::pricing::Sku;
@@ -59,15 +59,12 @@ impl Scenario<'_> {
         let option = |layout: Layout| {
             let mut plan = whole.clone();
             match layout.lifetime(plan.idle.value.0) {
-                Lifetime::Task => clusters.iter().for_each(|&(compute_index, cluster)| {
-                    self.move_to_new_cluster(
-                        &mut plan,
-                        &[compute_index],
-                        &computes[compute_index].name,
-                        cluster.clone(),
-                        Lifetime::Task,
-                    );
-                }),
+                Lifetime::Task => {
+                    for &(index, cluster) in &clusters {
+                        let name = &computes[index].name;
+                        self.move_to_new_cluster(&mut plan, &[index], name, cluster.clone(), Lifetime::Task);
+                    }
+                }
                 lifetime => self.move_to_new_cluster(&mut plan, &compute_refs, name, dearest.clone(), lifetime),
             }
             let after = self.with_plans(jobs.iter().map(emptied).chain([(id, plan)]));
@@ -116,7 +113,7 @@ impl Scenario<'_> {
 
     fn hourly_total(&self, cluster: &PricedCluster) -> Option<Decimal> {
         let rates = cluster.rates(Sku::Jobs, cluster.photon, &self.settings, &mut Notes::default()).ok()?;
-        Some(rates.bill(&Cases::same(Uptime::busy(3600))).total)
+        Some(rates.per_hour().total)
     }
 
     /// The workflow with the tasks of `jobs` in place of the steps that call them.
