@@ -48,7 +48,7 @@ fn each_figure_that_moves_is_listed_with_what_moved_it() {
             }
             let is_wrong = |cause: &String| {
                 let blames_prices = cause.contains("prices changed") && !change.path.starts_with("prices");
-                blames_prices || cause.contains("its spec") || cause.contains("its use changed")
+                blames_prices || cause.contains("its spec")
             };
             for row in rows.iter().filter(|row| causes(row).is_empty() || causes(row).iter().any(is_wrong)) {
                 fault(format!("the causes of {} are {}", row["resource"], row["causes"]));

@@ -196,7 +196,6 @@ fn output_depends_on_neither_threads_nor_the_order_of_files() {
     }
 }
 
-/// The page takes new rates from one job for all that are like it, and the report reads every job.
 #[test]
 fn the_page_of_a_project_has_the_reports_figures_at_any_prices() {
     let once = jobs();

@@ -67,6 +67,7 @@ fn a_finding_gives_way_only_to_one_that_is_reported() {
             findings.iter().any(|finding| finding["rule"] == rule && finding["resource"] == resource)
         };
         assert!(has(&all, reported), "{resource} has no {reported}");
+        assert!(!has(&all, giving_way), "{resource} has {giving_way} beside {reported}");
         if !has(&findings(&files, &[reported]), giving_way) {
             faults.push(format!("with {reported} off, {resource} has no {giving_way}"));
         }
