@@ -13,6 +13,7 @@ use crate::config::budgets::{Covers, Limit, Table};
 use crate::cost::{Cost, CostModel, Detail, Estimate, Pace, Reason, Tag, Unpriced, round};
 use crate::model::{Kind, Resource};
 
+/// Every budget, with what counts towards it.
 pub struct Ledger<'a> {
     /// One for each budget and each thing that it limits, where a selected resource has a part in it.
     pub accounts: Vec<Account<'a>>,
@@ -42,7 +43,7 @@ pub struct Budget<'a> {
 #[derive(Debug, Clone, Copy)]
 pub enum Budgeted<'a> {
     Resource(&'a Resource),
-    /// Targets are never added together. With no project, it is the sum over all that have the target.
+    /// The sum of many resources in one target. With no project, it covers every project that has the target.
     Sum {
         project: Option<&'a str>,
         target: Option<&'a str>,
@@ -104,7 +105,8 @@ impl<A: Deref<Target = Analysis> + Sync> CostModel<A> {
         }
     }
 
-    /// Prices every resource that counts towards a budget, selected or not. Other people's, in a snapshot, do not count.
+    /// Prices every resource that counts towards a budget, selected or not. Other people's, in a snapshot, do not
+    /// count.
     fn price_all<'a>(&'a self, tables: &[Table<'a>]) -> Vec<Priced<'a>> {
         let resources = self.analysis().inventory.resources();
         let tags: FxHashSet<&str> = tables.iter().filter_map(|table| Some(table.tag()?.0)).collect();
@@ -159,7 +161,7 @@ fn is_in_target(table: &Table<'_>, resource: &Resource) -> bool {
     table.target.is_none() || table.target == resource.target.as_deref()
 }
 
-/// A target's own monthly limit replaces the one given for every target.
+/// Whether a table's monthly limit applies to a resource. A target's own limit replaces the one given for every target.
 fn governs_month(tables: &[Table<'_>], table: &Table<'_>, resource: &Resource) -> bool {
     let replaces = |other: &Table| {
         other.target.is_some()

@@ -4,8 +4,8 @@ use rust_decimal::Decimal;
 
 use crate::analysis::Analysis;
 use crate::cost::{
-    Assumed, Assumption, Case, Cases, Clouds, Inputs, Notes, PriceBy, PricedCluster, Reason, Settings, Unpriced,
-    Vm, dbu_price, pool_availability, unlisted,
+    Assumed, Assumption, Case, Cases, Clouds, Inputs, Notes, PriceBy, PricedCluster, Reason, Settings, Unpriced, Vm,
+    dbu_price, pool_availability, unlisted,
 };
 use crate::model::{Availability, ClusterType, PoolConfig, ResourceId};
 use crate::policy::{AllowedClusters, Design, Example, Hole, Machine, Policy, Purchase};
@@ -13,6 +13,7 @@ use crate::pricing::{Architecture, Cloud, Market, Sku};
 use crate::text::{distinct, join};
 use crate::words;
 
+/// The most DBUs and dollars an hour that a policy allows one cluster.
 #[derive(Default)]
 pub struct Ceiling {
     pub holes: Vec<Hole>,
@@ -51,7 +52,7 @@ struct Offer<'a> {
     architecture: Option<Architecture>,
 }
 
-/// The highest so far.
+/// The highest figure found so far, and the cluster that reaches it.
 #[derive(Default)]
 struct Record(Option<(Decimal, Design)>);
 
@@ -119,7 +120,7 @@ pub fn ceiling(analysis: &Analysis, settings: &Settings, policy: &Policy) -> Cei
     }
 }
 
-/// One, unless the policy names the node types of several clouds and nothing says which it is for. Each comes with what
+/// The markets to search. There is one, unless the policy names node types of several clouds. Each comes with what
 /// it assumes.
 fn markets(inputs: Inputs, policy: &Policy) -> Vec<(Market, Vec<Assumption>)> {
     let resource = policy.resource(inputs.inventory);
@@ -287,7 +288,7 @@ fn dearest_purchase(
     dearest
 }
 
-/// A pipeline chooses its edition, and no policy has a say in that.
+/// The most expensive SKU that such a cluster can be sold as. A policy cannot limit a pipeline's edition.
 fn dearest_sku(cluster_type: ClusterType) -> Sku {
     match cluster_type {
         ClusterType::AllPurpose => Sku::AllPurpose,
@@ -313,7 +314,7 @@ impl Record {
 }
 
 impl Peak {
-    /// The search only ranks. What is shown is priced as any other cluster is.
+    /// Prices the cluster that the search found, as any other cluster is priced. The search itself only ranks them.
     fn of(inputs: Inputs, policy: &Policy, design: Design, market: &[Assumption]) -> Result<Self, Unpriced> {
         let example = inputs.policies.example(inputs.inventory, policy, &design);
         let scope = inputs.settings.scope(policy.resource(inputs.inventory));

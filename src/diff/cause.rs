@@ -81,7 +81,7 @@ impl<'a> Causes<'a> {
         }
     }
 
-    /// Carries each change along the links of both revisions, nearest first.
+    /// For each resource, the changes in the nearest others. Each change is followed along the links of both revisions.
     fn spread(&self) -> FxHashMap<ResourceId, Vec<String>> {
         let (base, head) = (self.base.analysis, self.head.analysis);
         let [old_estimates, new_estimates] = [self.base, self.head]
@@ -128,7 +128,8 @@ impl<'a> Causes<'a> {
     }
 }
 
-/// Whether a line of the bill has another price. Its DBU rate counts too if `is_same_spec`, since nothing else moves it.
+/// Whether a line of the bill has another price. Its DBU rate counts too if `is_same_spec`, since nothing else moves
+/// it.
 fn is_repriced(before: &Estimate, after: &Estimate, is_same_spec: bool) -> bool {
     fn identity(line: &Component) -> (&str, &str, &str) {
         (&line.subject, line.part, &line.item)
@@ -144,7 +145,7 @@ fn neighbours(analysis: &Analysis, id: ResourceId) -> impl Iterator<Item = Resou
     links.map(move |link| if link.from == id { link.to } else { link.from })
 }
 
-/// The same resource at the other revision. Of several with one key, it is the one in the same file.
+/// The same resource at the other revision. If several have its key, the one in the same file is chosen.
 fn counterpart<'a>(resource: &Resource, own: &Analysis, other: &'a Analysis) -> Option<&'a Resource> {
     let file = &own.sources.file(resource.span.file).name;
     let alike = other.inventory.keyed(resource, resource.kind, &resource.key);

@@ -31,7 +31,7 @@ pub struct ResourceChange<'a> {
     pub latest: &'a Estimate,
     /// `None` where the two figures do not cover the same things.
     pub per_month: Option<Decimal>,
-    /// Its part of the total's change. What a cluster's jobs bear is in their own.
+    /// Its part of the total's change. For a shared cluster, that leaves out its jobs' shares.
     pub in_total: Option<Decimal>,
     /// `None` for what is new or gone, and where the two revisions have no unit in common.
     pub measure: Option<Measure>,

@@ -144,12 +144,12 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// A key is named only if the rule writes it. One that comes from a spec may be a secret.
+    /// A key as a message may name it. It is shown only if the rule writes it, since one from a spec may be a secret.
     fn quoted(&self, key: &str) -> String {
         if self.source.contains(key) { format!("`{key}`") } else { "a key".to_owned() }
     }
 
-    /// What is under a key or an index. `None` only where nothing certainly is.
+    /// The value under a key or an index. `None` only if it is certain that there is none.
     fn look_up(&mut self, holder: &Value<'a>, key: &str) -> Outcome<'a, Option<Value<'a>>> {
         self.charge(key.len() / BYTES_IN_A_STEP)?;
         match holder {

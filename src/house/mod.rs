@@ -1,7 +1,7 @@
 //! House rules: a team's own requirements, written in CEL and decided over a spec that may hold unknowns.
 //!
-//! The `cel` crate parses them and supplies the functions of plain values. Its evaluator takes an unknown for absent and
-//! has no limit on steps, so selection, logic and loops are evaluated here.
+//! The `cel` crate parses them and supplies the functions of plain values. Its evaluator takes an unknown for absent
+//! and has no limit on steps, so selection, logic and loops are evaluated here.
 
 mod collections;
 mod evaluate;
@@ -25,6 +25,7 @@ use crate::source::Span;
 use evaluate::Evaluator;
 use value::Stop;
 
+/// One of a team's own rules, from `[[house_rules]]` in the config.
 #[derive(Debug)]
 pub struct HouseRule {
     pub id: RuleId,
@@ -70,7 +71,7 @@ pub struct Input<'a> {
     pub file: &'a str,
     /// Whether the job runs on a schedule, its own or an orchestrator's. `None` where that is unknown.
     pub scheduled: Option<bool>,
-    /// `None` where it is unknown. It is asked only if the verdict may turn on it.
+    /// Gives the value of a fact, or `None` if it is unknown. It is called only if the verdict may depend on it.
     pub fact: &'a dyn Fn(Fact) -> Option<Decimal>,
 }
 

@@ -1,4 +1,4 @@
-//! The values of an expression, and the two ways in which it may have none.
+//! The values of an expression. It has none if it depends on an unknown, or if it fails.
 
 use std::rc::Rc;
 
@@ -30,10 +30,11 @@ pub(super) enum Value<'a> {
 pub struct Part<'a> {
     pub node: &'a Node,
     pub shape: &'static Shape,
-    /// Something that was not read may add to it at any depth.
+    /// Whether something that was not read may add to it, at any depth.
     pub may_grow: bool,
 }
 
+/// Why an expression has no value.
 #[derive(Debug, Clone)]
 pub(super) enum Stop<'a> {
     Unknown(Gap<'a>),

@@ -19,6 +19,7 @@ pub use overrides::{Item, Override};
 use table::{ACCELERATORS, DBU_PRICES, Found, MOST_REMEMBERED, MULTIPLIERS, Row, SERVICE_RATES, VM_PRICES, WAREHOUSES};
 pub use typical::PerformanceMode;
 
+/// The built-in prices, with the user's own on top.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Catalogue {
     overrides: Overrides,
@@ -53,7 +54,7 @@ pub struct WarehouseNodes {
 }
 
 impl Catalogue {
-    /// Of two overrides for one thing, the earlier wins.
+    /// A catalogue with these prices of the user's. If two are for the same thing, the earlier one is used.
     pub fn new(overrides: impl IntoIterator<Item = Override>) -> Self {
         Self { overrides: overrides.into_iter().collect() }
     }
@@ -75,7 +76,8 @@ impl Catalogue {
     pub fn dbu_price(&self, market: &Market, sku: Sku) -> Option<Quote> {
         thread_local!(static FOUND: Found<Quote> = Found::new(MOST_REMEMBERED));
         let in_region = |region| {
-            DBU_PRICES.read(&FOUND, &[market.cloud.name(), market.tier.name(), region, sku.name()], |row| row.quote(4, 5))
+            DBU_PRICES
+                .read(&FOUND, &[market.cloud.name(), market.tier.name(), region, sku.name()], |row| row.quote(4, 5))
         };
         self.overrides
             .get(|| Item::Dbu(sku), market)
@@ -164,7 +166,7 @@ impl Market {
         })
     }
 
-    /// Government, China and Jio regions have prices of their own.
+    /// Whether the general prices apply here. Government, China and Jio regions have prices of their own.
     pub fn is_commercial(&self) -> bool {
         !["gov", "usdod", "china", "cn-", "jio"].iter().any(|mark| self.region.contains(mark))
     }
@@ -231,7 +233,7 @@ fn listed_vm(market: &Market, node_type: &str) -> Option<ListedVm> {
     VM_PRICES.read(&FOUND, &[market.cloud.name(), &market.region, node_type], read)
 }
 
-/// A spot price has the date of its own source, not the row's.
+/// The spot price in a row of VM prices. It has the date of its own source, not the row's.
 fn spot_quote(row: Row) -> Option<Quote> {
     let source = row.text(6).rsplit('/').next();
     let as_of = match source {

@@ -38,7 +38,7 @@ pub struct NodeType {
     pub previous_generation: bool,
     /// Whether Photon runs on it. `None` where no source says.
     pub photon_capable: Option<bool>,
-    /// As listed. `Catalogue::dbu_rate` adds overrides and stand-ins.
+    /// The built-in rate. `Catalogue::dbu_rate` adds overrides and stand-ins.
     pub(super) dbu_per_hour: Option<Decimal>,
 }
 
@@ -51,7 +51,7 @@ pub enum Architecture {
 }
 
 impl NodeType {
-    /// By name in any case. No two clouds share a name.
+    /// Finds a node type by its name, in upper or lower case. No two clouds share a name.
     pub fn find(name: &str) -> Option<Self> {
         thread_local!(static FOUND: Found<NodeType> = Found::new(MOST_REMEMBERED));
         let on = |cloud: Cloud| Some(Self::read(cloud, NODE_TYPES.row(&[cloud.name(), name])?));

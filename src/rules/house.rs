@@ -59,15 +59,8 @@ pub fn check<'a, 'b>(
                 }
                 Subject::Resource | Subject::Task(_) | Subject::Hidden(_) => None,
             };
-            let input = Input {
-                spec: Part { node, shape, may_grow },
-                job,
-                scheduled,
-                target,
-                mode,
-                file: &file,
-                fact: &fact,
-            };
+            let input =
+                Input { spec: Part { node, shape, may_grow }, job, scheduled, target, mode, file: &file, fact: &fact };
             for rule in rules.iter().filter(|rule| rule.on == on) {
                 findings.extend(finding(rule, rule.judge(&input), &subject, resource).map(|finding| (*rule, finding)));
             }

@@ -3,7 +3,8 @@
 use super::{Cron, DAY, period_unit, repetition};
 use crate::model::{Node, Resource, Starts};
 
-/// The fewest seconds between two runs that an unpaused schedule or periodic trigger starts, and the value that says so.
+/// The fewest seconds between two runs that an unpaused schedule or periodic trigger starts, and the value that says
+/// so. For a cron expression, only runs on the same day are compared.
 pub fn shortest_gap(job: &Resource) -> Option<(i64, &Node)> {
     let gaps = job.live_triggers().filter_map(|trigger| match trigger.starts {
         Starts::Cron { schedule, key } => cron_gap(schedule.get(key)?),

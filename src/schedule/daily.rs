@@ -213,8 +213,9 @@ impl Fires {
         for (fires, days) in self.stretches() {
             end += days;
             // Only the last days of a window can have fires that lie past its end.
-            let past_the_end =
-                |day: usize| fires.iter().rev().take_while(|second| day as i64 * DAY + *second >= window.seconds()).count();
+            let past_the_end = |day: usize| {
+                fires.iter().rev().take_while(|second| day as i64 * DAY + *second >= window.seconds()).count()
+            };
             let outside: usize = (end - days..end).rev().map(past_the_end).take_while(|late| *late > 0).sum();
             count += fires.len() * days - outside;
         }

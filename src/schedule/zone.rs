@@ -42,7 +42,7 @@ pub struct Zone(TimeZone);
 impl Zone {
     pub const UTC: Self = Self(TimeZone::UTC);
 
-    /// `None` for an id that Java does not know, and silently reads as GMT.
+    /// The zone with this Java id. `None` for an id that Java does not know, and silently reads as GMT.
     pub fn java(id: &str) -> Option<Self> {
         if let Some(offset) = custom_offset(id) {
             return Some(Self(TimeZone::fixed(offset)));

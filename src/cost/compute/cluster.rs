@@ -17,6 +17,7 @@ pub const COLD_START: Seconds = Seconds(300);
 pub const WARM_START: Seconds = Seconds(60);
 const MOST_NODES: i64 = 100_000;
 
+/// A cluster's nodes and how they are bought, from which its hourly rates follow.
 #[derive(Debug, Clone)]
 pub struct PricedCluster {
     pub config: ClusterConfig,
@@ -33,6 +34,7 @@ pub struct PricedCluster {
     pub notes: Notes,
 }
 
+/// A cluster's driver or its workers: their type, DBU rate and pool.
 #[derive(Debug, Clone, PartialEq)]
 pub struct NodeKind {
     pub node_type: String,
@@ -40,6 +42,7 @@ pub struct NodeKind {
     pub pool: Option<PoolId>,
 }
 
+/// The prices of a cluster's VMs.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Vms {
     pub driver: Vm,
@@ -139,7 +142,7 @@ impl PricedCluster {
         if self.photon { size + ", Photon" } else { size }
     }
 
-    /// Whether it has as many nodes of the same types as another, bought alike.
+    /// Whether it has the same number and types of nodes as another cluster, bought in the same way.
     pub fn has_the_machines_of(&self, other: &Self) -> bool {
         let machines = |one: &'_ Self| (one.workers, one.photon, one.market.clone(), one.vms.clone());
         machines(self) == machines(other) && (&self.driver, &self.worker) == (&other.driver, &other.worker)

@@ -12,7 +12,7 @@ use crate::model::{PoolConfig, Resource, ResourceId};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum PoolId {
     Written(ResourceId),
-    /// One of the pools that a job is compared on.
+    /// A pool that exists only to show what a job would cost with one.
     Imagined(usize),
 }
 
@@ -27,7 +27,7 @@ impl PoolId {
 
 #[derive(Debug, Clone)]
 pub struct Pool {
-    /// Priced for one idle VM.
+    /// Its rates are those of one idle VM.
     pub compute: PricedCompute,
     pub min_idle: Decimal,
     /// How many seconds a VM that is handed back waits to be used again.

@@ -31,7 +31,7 @@ pub struct NodePrices {
     pub dbu_rate: Option<Quote>,
     pub on_demand: Option<Quote>,
     pub spot: Option<Quote>,
-    /// Its DBUs and its VM on demand, without Photon.
+    /// Dollars for its DBUs in a job cluster and its VM on demand, without Photon.
     pub as_job: Option<Decimal>,
     pub as_all_purpose: Option<Decimal>,
 }

@@ -15,6 +15,7 @@ use crate::cost::money::{Case, Cases, Charge, Price, Rates, Unit};
 use crate::model::{Resource, Setting};
 use crate::pricing::{Cloud, Sku};
 
+/// A cluster, a warehouse, a pool or serverless work, with its hourly rates.
 #[derive(Debug, Clone)]
 pub struct PricedCompute {
     /// What its lines in a bill are called.
@@ -25,11 +26,11 @@ pub struct PricedCompute {
     pub lifetime: Lifetime,
     /// `None` where it cannot be priced, which `notes` explains.
     pub rates: Option<Rates>,
-    /// For a cluster that could be read.
+    /// `None` unless it is a cluster whose node types and size are known.
     pub cluster: Option<Arc<PricedCluster>>,
     pub sku: Option<Sku>,
     pub startup: i64,
-    /// Someone else's, known from a snapshot.
+    /// Whether it is someone else's, and known only from a snapshot.
     pub is_foreign: bool,
     pub notes: Notes,
 }
@@ -46,13 +47,14 @@ pub enum ComputeKind {
     Unknown,
 }
 
+/// How long compute stays up.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Lifetime {
     /// One is started for each task and each for-each input, and ends with it.
     Task,
-    /// From a run's first task on it to its last.
+    /// It is up from the first task of a run that uses it to the last.
     Run,
-    /// It outlives runs, and idles this many seconds before it stops, or for ever.
+    /// It outlives runs, and stops after idling for this many seconds. With `None` it never stops.
     Standing { stops_after: Option<i64> },
 }
 
@@ -95,7 +97,7 @@ impl PricedCompute {
         }
     }
 
-    /// This cluster, sold as `sku`.
+    /// Prices it as this cluster, with its DBUs sold as `sku`.
     pub fn with_cluster(
         mut self,
         cluster: Arc<PricedCluster>,
@@ -126,7 +128,7 @@ impl PricedCompute {
         let read = |written| {
             let cluster = PricedCluster::read(inputs, &scope, written, inputs.cloud(resource))?;
             let stops_after = stops_after(cluster.config.autotermination_minutes())?;
-            // One that is pasted into runs ends with each, so nothing says that it is up all year.
+            // A spec that may be a job cluster ends with each run, so it is not taken to be up all year.
             Ok((stops_after.or(resource.facts.may_be_job_cluster.then_some(0)), cluster))
         };
         match resource.clusters().first().map(read) {
@@ -137,7 +139,7 @@ impl PricedCompute {
         }
     }
 
-    /// Serverless work, whose use of DBUs only a setting or a bill can tell.
+    /// Prices it as serverless work, whose use of DBUs only a setting or billed usage can tell.
     pub fn serverless(self, sku: Sku, rate: Option<Sourced<Amount>>, scope: &Scope, cloud: Option<Cloud>) -> Self {
         let name = self.name.clone();
         self.priced(|notes| {
@@ -158,12 +160,19 @@ impl PricedCompute {
                 Unpriced::because(reason).priced_by(PriceBy::Price(format!("gpu.{accelerator}")))
             })?;
             let price = Price::dbu(&quote, accelerator, scope.settings, notes);
-            let gpus = Charge { part: "GPUs", item: accelerator.into(), count, rate: Decimal::ONE, unit: Unit::GpuHour, price };
+            let gpus = Charge {
+                part: "GPUs",
+                item: accelerator.into(),
+                count,
+                rate: Decimal::ONE,
+                unit: Unit::GpuHour,
+                price,
+            };
             Ok(Rates::flat(Cases::same(vec![gpus])))
         })
     }
 
-    /// For what outlives runs: how long it idles, unless that is for ever.
+    /// How many seconds it idles before it stops. `None` if it never stops.
     pub fn stops_after(&self) -> Option<i64> {
         match self.lifetime {
             Lifetime::Standing { stops_after } => stops_after,

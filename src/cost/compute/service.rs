@@ -13,7 +13,7 @@ use crate::model::{Meter, Metering, Resource, ResourceId, Service, Unmetered, Up
 use crate::pricing::Sku;
 
 pub struct PricedService {
-    /// Those that have a price. One that is stopped has none, and nothing unpriced either.
+    /// The parts that have a price. A stopped service has no parts, and nothing unpriced either.
     pub parts: Vec<ServicePart>,
     /// The resource whose tags its usage carries.
     pub tagged_as: ResourceId,
@@ -43,7 +43,7 @@ impl PricedService {
         let spec = inputs.spec_after_sets(resource, &mut pricer.notes);
         let metering = Metering::read(service, resource, &spec, inputs.inventory);
         let mut parts = pricer.parts(&metering);
-        // The size that was billed turns the bill into hours, which a change of size then keeps.
+        // Billed DBUs are turned into hours at the size that was billed. A change of size then keeps those hours.
         let as_billed = Metering::read(service, resource, inputs.settings.billed_spec(resource), inputs.inventory);
         let billed_hours =
             Pricer { scope: pricer.scope.clone(), notes: Notes::default(), ..pricer }.billed_hours(&as_billed);
@@ -57,7 +57,7 @@ impl PricedService {
         Self { parts, tagged_as: metering.tagged_as, notes }
     }
 
-    /// An hour in which every part is up.
+    /// The cost of an hour in which every part is up.
     pub fn per_hour(&self) -> Option<Cost> {
         self.sum(|_| Some(Cases::same(Uptime::busy(HOUR))))
     }

@@ -10,7 +10,7 @@ use crate::model::{Kind, Resource};
 /// An all-purpose cluster or a warehouse.
 pub struct SharedCompute {
     pub compute: Arc<PricedCompute>,
-    /// The least hours that it is up in a month.
+    /// The `hours_per_month` setting: it is up for at least that long.
     pub floor: Option<Sourced<Amount>>,
 }
 

@@ -16,9 +16,11 @@ use crate::pricing::{Market, Sku};
 const HOURS_A_DAY: Decimal = Decimal::from_parts(24, 0, 0, false, 0);
 
 impl<'a> Inputs<'a> {
-    /// The bill that prices a resource: it is known only by its id, and no setting of its own tells its rate.
+    /// The billed usage that stands for a resource's cost. `None` unless the resource is known only by its id, and no
+    /// setting of its own gives its rate.
     pub fn pricing_bill(&self, resource: &Resource) -> Option<&'a Billing> {
-        let billing = self.settings.measured.billing(resource).filter(|_| resource.facts.proxy == Some(Proxy::Unread))?;
+        let billing =
+            self.settings.measured.billing(resource).filter(|_| resource.facts.proxy == Some(Proxy::Unread))?;
         let scope = self.settings.scope(resource);
         let is_set = if resource.kind == Kind::Warehouse {
             scope.get_keyed(|table| table.size.as_deref()).is_some()
@@ -30,7 +32,8 @@ impl<'a> Inputs<'a> {
 }
 
 impl SharedCompute {
-    /// With a bill it is up all month at the bill's mean rate, so that its jobs bear their own time and it the rest.
+    /// Prices a cluster or warehouse that is known only by its id. With billed usage, it is taken to be up all month at
+    /// the mean billed rate: its jobs are charged for their own time, and it is charged for the rest.
     pub(super) fn unread(inputs: Inputs, resource: &Resource) -> Self {
         let (scope, is_warehouse) = (inputs.settings.scope(resource), resource.kind == Kind::Warehouse);
         let kind = if is_warehouse { ComputeKind::Warehouse } else { ComputeKind::AllPurpose };
@@ -57,7 +60,7 @@ impl SharedCompute {
 }
 
 impl PricedCompute {
-    /// At the rate which, all day and every day, comes to what a resource was billed.
+    /// Prices it at the constant hourly rate that adds up to what a resource was billed.
     pub fn at_billed_rate(self, inputs: Inputs, resource: &Resource, billing: &Billing) -> Self {
         let (settings, days) = (inputs.settings, Decimal::from(billing.days));
         let what = self.what.clone();

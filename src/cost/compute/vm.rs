@@ -12,9 +12,9 @@ use crate::pricing::{Cloud, Market};
 /// The prices of a VM as it is bought.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Vm {
-    /// In the low and expected cases.
+    /// The price in the low and expected cases.
     usual: Offer,
-    /// In the high case.
+    /// The price in the high case, where spot with fallback has fallen back to on demand.
     dearest: Offer,
 }
 

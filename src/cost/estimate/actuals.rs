@@ -31,7 +31,8 @@ impl BilledDbus {
 }
 
 impl Scenario<'_> {
-    /// Use of an all-purpose cluster or a warehouse is billed to that, not to the job.
+    /// A job's billed DBUs beside its estimate. Work on an all-purpose cluster or a warehouse is left out, since
+    /// Databricks bills it to that compute.
     pub fn billed_to_runs(&self, resource: &Resource, parts: &[BillPart]) -> Option<Billed> {
         self.settings.measured.billing(resource)?;
         let own = || {

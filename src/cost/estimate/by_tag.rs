@@ -20,7 +20,7 @@ pub struct TagGroup {
     /// A job whose clusters are tagged differently is in several groups.
     pub resources: Vec<ResourceId>,
     pub per_month: Option<Cost>,
-    /// Of all groups' `per_month`.
+    /// Its share of all the groups' `per_month`.
     pub percent: Option<Decimal>,
     pub complete: bool,
 }
@@ -47,8 +47,7 @@ impl<A: Deref<Target = Analysis> + Sync> CostModel<A> {
                     complete: true,
                 };
                 let group = groups.entry(tag).or_insert(empty);
-                group.per_month =
-                    Cost::sum_if_any(group.per_month.into_iter().chain(cost)).map(Cost::ordered);
+                group.per_month = Cost::sum_if_any(group.per_month.into_iter().chain(cost)).map(Cost::ordered);
                 group.complete &= estimate.has_whole_month();
                 if group.resources.last() != Some(&estimate.id) {
                     group.resources.push(estimate.id);
@@ -65,7 +64,8 @@ impl<A: Deref<Target = Analysis> + Sync> CostModel<A> {
         groups
     }
 
-    /// A job's own tag covers all of it. Without one, each part goes by the tag of what it runs on.
+    /// A resource's monthly cost, split by the value of a tag. A job's own tag covers all of it. Without one, each part
+    /// goes by the tag of what it runs on.
     pub fn tagged_costs(&self, estimate: &Estimate, key: &str) -> Vec<(Tag, Option<Cost>)> {
         let (id, inventory) = (estimate.id, &self.analysis().inventory);
         let (scenario, resource) = (self.scenario(id), &inventory[id]);
@@ -87,10 +87,7 @@ impl<A: Deref<Target = Analysis> + Sync> CostModel<A> {
         let tagged = parts.iter().map(|part| {
             let tag = part.shared_id.map(of_shared).or_else(|| of_compute(&part.compute, key));
             // A paused job's zero is known even where its parts have no price.
-            (
-                tag.unwrap_or(Tag::Untagged),
-                part.monthly_cost.or(estimate.in_total.filter(|cost| cost.total.is_zero())),
-            )
+            (tag.unwrap_or(Tag::Untagged), part.monthly_cost.or(estimate.in_total.filter(|cost| cost.total.is_zero())))
         });
         tagged.collect()
     }

@@ -11,11 +11,11 @@ use crate::model::Resource;
 #[derive(Debug, Clone, Copy)]
 pub struct FailedRuns {
     pub runs: Decimal,
-    /// They failed, timed out or were cancelled.
+    /// The runs that failed, timed out or were cancelled.
     pub failed: u64,
-    /// They succeeded after a retry or a repair.
+    /// The runs that succeeded after a retry or a repair.
     pub retried: u64,
-    /// The failed runs, and the failed attempts of the others.
+    /// The monthly cost of the failed runs, and of the failed attempts in the others.
     pub per_month: Option<(Decimal, FailureBasis)>,
 }
 

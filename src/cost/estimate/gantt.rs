@@ -21,7 +21,7 @@ pub struct Lane {
     pub compute: ComputeKind,
     /// "3 × i3.xlarge", for a cluster that could be read.
     pub shape: Option<String>,
-    /// What outlives runs starts before its first task, so before 0, and waits after its last.
+    /// In order. Compute that outlives runs starts before time 0, and waits after its last task.
     pub periods: Vec<Period>,
     pub never_stops: bool,
 }

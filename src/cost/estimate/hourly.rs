@@ -8,7 +8,7 @@ use crate::cost::money::Cost;
 use crate::model::{Cluster, ClusterRole};
 
 pub struct HourlyPrice {
-    /// While it is busy.
+    /// The cost of an hour in which it is busy.
     pub cost: Cost,
     pub is_complete: bool,
     /// "2-8 × i3.xlarge, Photon".
@@ -16,7 +16,7 @@ pub struct HourlyPrice {
 }
 
 impl<A: Deref<Target = Analysis> + Sync> CostModel<A> {
-    /// `None` for a cluster that has no price, or that nothing runs on.
+    /// What an hour of a cluster costs. `None` if it has no price, or if nothing runs on it.
     pub fn hourly_price(&self, cluster: &Cluster) -> Option<HourlyPrice> {
         let (id, scenario) = (cluster.owner.id, self.scenario(cluster.owner.id));
         let computes = match cluster.role {

@@ -7,6 +7,7 @@ use crate::config::usage::PoolStock;
 use crate::cost::model::Figures;
 use crate::cost::money::Cost;
 
+/// Another way to run a job, which is priced as an alternative.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Change {
     /// Each all-purpose cluster that the job uses becomes a shared job cluster of the same shape.
@@ -23,9 +24,9 @@ pub enum Change {
 #[derive(Debug, Clone)]
 pub struct Alternative {
     pub change: Change,
-    /// The resource's own, after the change.
+    /// The resource's own figures after the change.
     pub figures: Figures,
-    /// In the sum of all totals: moving one job off a cluster that stays up anyway costs money.
+    /// The change in the whole bill. Moving one job off a cluster that stays up anyway raises it.
     pub change_per_month: Option<Decimal>,
     /// False if the job already runs this way.
     pub changes_something: bool,
@@ -59,9 +60,10 @@ pub enum Premise {
     },
 }
 
+/// One job priced on each kind of compute.
 #[derive(Debug, Clone, Default)]
 pub struct Comparison {
-    /// None for a job without a priced cluster.
+    /// Empty for a job that has no priced cluster.
     pub options: Vec<Priced>,
     /// Serverless is cheaper if each task uses fewer DBUs an hour than this.
     pub serverless_dbus_per_hour: Option<Decimal>,
@@ -72,6 +74,7 @@ pub struct Comparison {
     pub never_stops: bool,
 }
 
+/// What a job costs on one kind of compute.
 #[derive(Debug, Clone)]
 pub struct Priced {
     pub choice: Choice,
@@ -125,6 +128,7 @@ pub struct WorkflowOption {
     pub rests_on: Vec<Premise>,
 }
 
+/// A way to put a workflow's tasks on clusters.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Layout {
     ClusterPerTask,

@@ -17,6 +17,7 @@ use crate::model::{Kind, Resource, ResourceId};
 use crate::source::Span;
 use crate::text::distinct;
 
+/// What one resource costs, with what that assumes and what it leaves out.
 #[derive(Debug, Clone)]
 pub struct Estimate {
     pub id: ResourceId,
@@ -29,7 +30,7 @@ pub struct Estimate {
     pub compute: Vec<ComputeKind>,
     pub pace: Pace,
     pub fires_per_month: Option<Decimal>,
-    /// With some part unpriced they cover the rest, and with nothing priced they are `None`.
+    /// Its costs. If some part is unpriced they cover the rest, and if nothing is priced they are `None`.
     pub figures: Figures,
     /// Clusters, warehouses, pools and services have this in place of `per_run`.
     pub per_hour: Option<Cost>,
@@ -55,14 +56,15 @@ pub struct Estimate {
     pub break_even: BreakEven,
     /// Filled in only for a resource that is looked at by itself.
     pub comparison: Comparison,
-    /// Where the history holds billed usage.
+    /// Its billed DBUs, if the history has billed usage.
     pub billed: Option<Billed>,
-    /// Where the history holds any.
+    /// Its failed runs, if the history has any.
     pub failed_runs: Option<FailedRuns>,
     pub assumptions: Vec<Assumption>,
     pub unpriced: Vec<Unpriced>,
 }
 
+/// How a job or a pipeline runs over a month.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Pace {
     /// See `runs_per_month`.
@@ -73,6 +75,7 @@ pub enum Pace {
     Unknown,
 }
 
+/// The period that the lines of a bill are for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Basis {
     Run,

@@ -9,17 +9,18 @@ use super::reconciliation::Reconciliation;
 use super::resource::Estimate;
 use crate::cost::money::{Cost, round};
 
+/// The estimates of a project, and their totals.
 #[derive(Debug, Clone, Default)]
 pub struct Report {
-    /// Of the selected resources, in the inventory's order.
+    /// The estimates of the selected resources, in the inventory's order.
     pub estimates: Vec<Estimate>,
     pub totals: Vec<Total>,
     pub workflows: Vec<WorkflowEstimate>,
-    /// Where the history holds billed usage.
+    /// The comparison with billed usage, if the history has any.
     pub reconciliation: Option<Reconciliation>,
 }
 
-/// One project and target: its jobs, pipelines and pools, and what its clusters and warehouses add to their jobs' shares.
+/// The monthly cost of one project and target. Its clusters and warehouses add only what is not in a job's share.
 #[derive(Debug, Clone)]
 pub struct Total {
     pub project: String,

@@ -66,7 +66,8 @@ impl Scenario<'_> {
         }
     }
 
-    /// Serverless tasks share compute, so the rate is for the time in which any of them is going.
+    /// The typical cost of serverless tasks that have no rate. They share compute, so the rate applies to the time in
+    /// which any of them is running.
     fn typical_serverless(&self, estimate: &Estimate, resource: &Resource, market: &Market) -> Option<Typical> {
         // Too few continuous workloads were measured to give a range.
         let is_measured = estimate.pace != Pace::Continuous && resource.facts.proxy.is_none();

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::unpriced::Unpriced;
 
+/// A setting or a default that an estimate rests on.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
 pub struct Assumption {
     pub name: Assumed,
@@ -42,12 +43,13 @@ pub enum Assumed {
     Availability,
     Photon,
     IdleTime,
-    /// The bill that stands for something known only by its id.
+    /// Billed usage is used as the cost of something that is known only by its id.
     Billed,
     /// A field of the spec, by its path.
     Field(&'static str),
 }
 
+/// Where an assumed value came from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Source {
@@ -72,13 +74,14 @@ pub struct Sourced<T> {
     pub source: Source,
 }
 
+/// The assumptions and the unpriced parts that are gathered while something is priced.
 #[derive(Debug, Clone, Default)]
 pub struct Notes {
     pub assumptions: Vec<Assumption>,
     pub unpriced: Vec<Unpriced>,
 }
 
-/// As the config and the JSON reports spell it.
+/// Writes the name as the config and the JSON reports spell it.
 impl Display for Assumed {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(match self {

@@ -9,6 +9,7 @@ use crate::model::priced::{self, OF_CLUSTERS, Takes};
 use crate::model::{Cluster, Kind, Value, parse_number};
 use crate::text::did_you_mean;
 
+/// One `--set`: an attribute, its new value, and which resources it applies to.
 #[derive(Debug, Clone, PartialEq)]
 pub struct AttributeOverride {
     pub path: String,

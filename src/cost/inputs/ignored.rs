@@ -12,7 +12,8 @@ use crate::text::dotted;
 /// The fields that hold tasks and clusters.
 const HOLDERS: [&str; 5] = ["tasks", "task", "job_clusters", "new_cluster", "clusters"];
 
-/// A gap for each such field. The figure is that of the spec without it, which is not what its author meant.
+/// An unpriced part for each ignored field that was meant to affect the price. The figure leaves the field out, which
+/// is not what its author meant.
 pub fn ignored_values(resource: &Resource) -> Vec<Unpriced> {
     let mut fields = resource.facts.ignored.clone();
     // A workspace adds read-only fields to what it returns.
@@ -28,7 +29,7 @@ pub fn ignored_values(resource: &Resource) -> Vec<Unpriced> {
     fields.into_iter().filter_map(gap).collect()
 }
 
-/// A bundle's reader has taken these out of the spec, as the CLI does. The other readers leave them in.
+/// Finds the fields that the API does not know. The bundle reader has already removed these, as the CLI does.
 fn add_unknown_fields(kind: Kind, node: &Node, shape: &Shape, found: &mut Vec<IgnoredField>) {
     for item in node.items() {
         add_unknown_fields(kind, item, shape.item(), found);

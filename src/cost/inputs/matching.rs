@@ -1,4 +1,4 @@
-//! Which resource each subject of a history is.
+//! Matches the jobs, clusters and other subjects of a history to the resources that were read.
 
 use std::cmp::Reverse;
 
@@ -28,7 +28,8 @@ enum NameLikeness {
     None,
 }
 
-/// The resources that take part and match anything, in order, each with the positions of its subjects.
+/// The resources that match a subject, in order, each with the positions of its subjects. Only those for which
+/// `takes_part` holds are considered.
 ///
 /// Each subject goes to the resources most like it, and each resource keeps the subjects most like it.
 pub(super) fn match_subjects(
@@ -54,7 +55,7 @@ pub(super) fn match_subjects(
     matched.map(|(resource, found)| (resource.id, best(found).map(|(_, subject)| subject).collect())).collect()
 }
 
-/// Its own ids, and those of what it is in a snapshot.
+/// A resource's own workspace ids, and those of its deployed copies in snapshots.
 fn ids_of<'a>(resource: &'a Resource, inventory: &'a Inventory) -> Vec<&'a str> {
     // A job goes by its name, so that one which was deployed anew keeps the runs of its old id.
     let counterparts = if resource.kind == Kind::Job { Vec::new() } else { inventory.counterparts(resource) };
@@ -107,7 +108,7 @@ fn plain_name(resource: &Resource) -> Option<&str> {
     resource.facts.plain_name.as_deref().or(resource.name()).map(without_prefixes)
 }
 
-/// `[dev ann] etl` is `etl`.
+/// A name without its bracketed prefixes: `[dev ann] etl` gives `etl`.
 fn without_prefixes(mut name: &str) -> &str {
     while let Some((_, rest)) =
         name.strip_prefix('[').and_then(|rest| rest.split_once(']')).filter(|(_, rest)| !rest.trim().is_empty())

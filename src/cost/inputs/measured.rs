@@ -12,7 +12,7 @@ use crate::model::{Cluster, ClusterRole, Inventory, Node, Resource, ResourceId, 
 use crate::schedule::{DAY, Window};
 use crate::text;
 
-/// It can be used with another reading of the same project.
+/// What a history measured of each resource. It goes by resource key, so it also fits another revision of the project.
 #[derive(Debug, Default)]
 pub struct Measured {
     records: FxHashMap<ResourceKey, Record>,
@@ -20,16 +20,17 @@ pub struct Measured {
     pub is_given: bool,
     /// In the inventory's order.
     pub matched: Vec<Match>,
-    /// What is in the history and is no resource: `job nightly (481516234200)`.
+    /// What is in the history and matches no resource, such as `job nightly (481516234200)`.
     pub unmatched: Vec<String>,
-    /// Every DBU of the billed usage, once. `None` without any such export.
+    /// The billed usage, with each DBU in exactly one entry. `None` if no billed usage was given.
     pub bill: Option<Vec<BillEntry>>,
 }
 
+/// A resource that was found in the history.
 #[derive(Debug, Clone)]
 pub struct Match {
     pub id: ResourceId,
-    /// As in [`Measured::unmatched`].
+    /// What it matched, worded as in [`Measured::unmatched`].
     pub subjects: Vec<String>,
     /// The ids that the workspace knows those by.
     pub workspace_ids: Vec<String>,
@@ -42,7 +43,7 @@ pub struct BillEntry {
     pub what: String,
     pub charges: Vec<Charge>,
     pub days: i64,
-    /// The resources that it is, if any.
+    /// The resources that the subject matched, if any.
     pub resources: Vec<ResourceKey>,
 }
 
@@ -115,7 +116,7 @@ impl Measured {
             ClusterRole::Pipeline(label) => label.is_none_or(|label| !label.eq_ignore_ascii_case("maintenance")),
             ClusterRole::AllPurpose | ClusterRole::Shared(_) | ClusterRole::Task(_) => owner.clusters().len() == 1,
         };
-        // Where no task is named, only an owner with one cluster is sure. An only task may go by any key.
+        // A measurement that names no task fits only a resource with one cluster. A job's only task matches any key.
         let is_its = |tasks: &BTreeSet<String>| {
             tasks.iter().any(|key| keys.contains(key.as_str()))
                 || (is_only_one && (tasks.is_empty() || owner.tasks().count() == 1))
@@ -181,7 +182,7 @@ pub fn per_month(per_day: Decimal, year: Window) -> Decimal {
     per_day * Decimal::from(year.seconds() / DAY) / Decimal::from(12)
 }
 
-/// The recorded tasks that the job does not have. Its only task is the only one recorded, whatever their keys.
+/// The recorded tasks that the job does not have. If each side has just one task, the two match whatever their keys.
 fn strange_tasks<'a>(record: &'a Record, job: &'a Resource) -> impl Iterator<Item = &'a String> {
     let keys: FxHashSet<&str> = job.tasks_and_nested().filter_map(|task| task.key()).collect();
     let is_only_task = record.tasks.len() == 1 && job.tasks().count() == 1;

@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::model::{Cluster, ClusterRole, Inventory, Kind, Resource};
 
-/// A part that is `None` matches everything.
+/// The address of some resources or clusters. A part that is `None` matches everything.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Selector {
     project: Option<String>,
@@ -16,7 +16,7 @@ pub struct Selector {
 }
 
 impl Selector {
-    /// Names its project only where another has a resource of the same key.
+    /// The selector of one resource. It names the project only if another project has a resource with the same key.
     pub fn of(resource: &Resource, inventory: &Inventory) -> Self {
         let is_namesake = |other: &Resource| {
             other.kind == resource.kind && other.key == resource.key && other.project != resource.project

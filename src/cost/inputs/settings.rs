@@ -22,11 +22,11 @@ use crate::text::did_you_mean;
 
 const USUAL_IDLE: Seconds = Seconds(60 * 60);
 
-/// Cheap to clone and change, as a what-if does.
+/// Everything that a price depends on besides the specs. It is cheap to clone and change, as a what-if does.
 #[derive(Debug, Clone)]
 pub struct Settings {
     pub as_of: Date,
-    /// From the command line. Anything here beats all of `usage`.
+    /// The usage settings from the command line, which override all of those in `usage`.
     pub flags: Arc<Usage>,
     pub usage: Arc<Usage>,
     pub catalogue: Arc<Catalogue>,
@@ -48,7 +48,7 @@ pub struct Scope<'a> {
     pub resource: &'a Resource,
     /// The mean number of workers that the cluster being priced was measured to have.
     pub measured_workers: Option<Decimal>,
-    /// Strongest first.
+    /// The tables that apply. An earlier one overrides a later one.
     tables: Vec<Layer<'a>>,
 }
 
@@ -67,7 +67,7 @@ enum Reach {
 }
 
 impl Settings {
-    /// What the config says, with no cost flags.
+    /// The settings of the config, before any cost flags are applied.
     pub fn new(run: &config::Settings) -> Self {
         let config = &run.config;
         let mut usage = config.usage.clone();
@@ -89,7 +89,8 @@ impl Settings {
         }
     }
 
-    /// For a revision that is not deployed yet: the billed usage is that of the services in `deployed`.
+    /// These settings for a revision that is not deployed yet, where the billed usage is that of the services in
+    /// `deployed`.
     pub fn billed_under(self, deployed: &Inventory) -> Self {
         let services = deployed.resources().iter().filter(|resource| matches!(resource.kind, Kind::Service(_)));
         let specs = services.map(|service| (service.resource_key(), service.spec.clone()));
@@ -119,7 +120,7 @@ impl Settings {
         Scope { settings: self, resource, measured_workers: None, tables }
     }
 
-    /// The market of the settings for everything. `implied` is the cloud of the thing to be priced.
+    /// The market that the general settings give. `implied` is the cloud of the thing to be priced.
     pub fn general_market(&self, implied: Option<Cloud>) -> Market {
         let region =
             self.flags.region.as_ref().or(self.usage.region.as_ref()).map(|region| region.to_ascii_lowercase());
@@ -197,7 +198,7 @@ fn unmatched_in(table: &UsageTable, path: &str, resources: &[&Resource], found: 
 }
 
 impl<'a> Scope<'a> {
-    /// The same with the tables of a task on top.
+    /// This scope, with one task's own settings overriding the others.
     pub fn task(&self, key: Option<&str>) -> Self {
         let own = self.tables.iter().filter_map(|layer| {
             Some(Layer { table: layer.table.tasks.get(key?)?, reach: Reach::Task, source: layer.source })
@@ -207,18 +208,19 @@ impl<'a> Scope<'a> {
         Self { tables, ..*self }
     }
 
-    /// The same, with what the history measured of one of the resource's clusters.
+    /// This scope, with what the history measured of one of the resource's clusters.
     pub fn cluster(&self, cluster: &Cluster) -> Self {
         let measured_workers = self.settings.measured.cluster_use(cluster).and_then(|used| used.mean_workers());
         Self { measured_workers, ..self.clone() }
     }
 
-    /// The strongest value of a setting.
+    /// The value of a setting, from the first table that has one.
     pub fn get<T>(&self, setting: impl Fn(&'a UsageTable) -> Option<T>) -> Option<Sourced<T>> {
         self.first(|_| true, setting)
     }
 
-    /// The strongest value of a setting that run history can give too: only `[usage]` itself is weaker.
+    /// The value of a setting that run history can give too. Flags and a resource's own table override the history,
+    /// which overrides the general tables.
     pub fn get_or_measured<T>(
         &self,
         setting: impl Fn(&'a UsageTable) -> Option<T>,
@@ -229,7 +231,7 @@ impl<'a> Scope<'a> {
             .or_else(|| self.get(&setting))
     }
 
-    /// The value given for this very resource, unless a flag for everything beats it.
+    /// The value of a setting, only if it is given for this resource by name. A general flag then overrides it.
     pub fn get_keyed<T>(&self, setting: impl Fn(&'a UsageTable) -> Option<T>) -> Option<Sourced<T>> {
         let keyed = self.first(|layer| layer.reach != Reach::Everything, &setting)?;
         self.first(|layer| layer.source == Source::Flag, &setting).or(Some(keyed))
@@ -245,7 +247,7 @@ impl<'a> Scope<'a> {
         self.get(|table| table.idle).unwrap_or(Source::Default.gives(USUAL_IDLE))
     }
 
-    /// That auto-termination in whole minutes, as a spec gives it. There, zero would mean never.
+    /// [`Self::idle`] in whole minutes, as a spec gives it. It is at least 1, since in a spec zero means never.
     pub fn idle_minutes(&self) -> i64 {
         ((self.idle().value.0 + 59) / 60).max(1)
     }
@@ -265,7 +267,8 @@ impl<'a> Scope<'a> {
         Market { cloud, region, tier }
     }
 
-    /// A node type, where it is known or this is one end of a typical figure. `implied` is as for the market.
+    /// A node type, if it is known. For a typical range, a node type selector gives its cheapest or its most expensive
+    /// choice. `implied` is the cloud that the spec points to.
     pub fn node_type<'n>(&self, written: Setting<'n, &'n str>, implied: Option<Cloud>) -> Option<&'n str> {
         written.value.known().or_else(|| {
             let (end, query) = (self.settings.selector_end?, written.node()?.node_query()?);

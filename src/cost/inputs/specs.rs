@@ -18,6 +18,7 @@ use crate::pricing::{Cloud, Market};
 /// Copies of resources whose specs were edited.
 pub type EditedResources = BTreeMap<ResourceId, Arc<Resource>>;
 
+/// Everything that pricing reads: the resources, their policies and links, and the settings.
 #[derive(Clone, Copy)]
 pub struct Inputs<'a> {
     pub inventory: &'a Inventory,
@@ -41,7 +42,7 @@ impl<'a> Inputs<'a> {
         edited.map_or(&self.inventory[id], |resource| resource)
     }
 
-    /// The cloud that a resource points to, else that of those beside it.
+    /// The cloud that a resource points to, or else that of the other resources in its project and target.
     pub fn cloud(&self, resource: &Resource) -> Option<Cloud> {
         self.clouds.of(resource)
     }
@@ -59,7 +60,7 @@ impl<'a> Inputs<'a> {
             .ok_or_else(|| Unpriced::not_found(kind, id))
     }
 
-    /// A cluster as it runs: after its policy's filling, then `--set`.
+    /// A cluster as it will run: its policy's values are filled in, and then each `--set` is applied.
     pub fn effective(&self, cluster: &Cluster, notes: &mut Notes) -> ClusterConfig {
         let mut effective = self.policies.effective(self.inventory, cluster);
         for set in self.settings.sets.iter().filter(|set| set.reaches(cluster)) {
@@ -87,7 +88,8 @@ impl Clouds {
         *self.0.get(resource.id.index())?
     }
 
-    /// One that points to none has that of its project and target, which is deployed to one workspace, if they agree.
+    /// Finds each resource's cloud. A project's target is deployed to one workspace, so a resource that points to no
+    /// cloud gets that of the others there, if they agree.
     pub fn new(inventory: &Inventory) -> Self {
         let own: Vec<_> = inventory.resources().par_iter().map(|resource| (resource, own_cloud(resource))).collect();
         let mut agreed = FxHashMap::default();

@@ -4,6 +4,7 @@ use super::assumption::Assumed;
 use crate::model::{Field, Kind, Node, Setting, Value};
 use crate::pricing::{Cloud, Market, Sku};
 
+/// A part of a bill that has no price.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Unpriced {
     /// The part, such as "cluster main".
@@ -12,6 +13,7 @@ pub struct Unpriced {
     pub remedy: Option<PriceBy>,
 }
 
+/// Why something has no price.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Reason {
     /// A field is not known offline. `source` is its expression, and `hint` its reader's advice.
@@ -131,12 +133,12 @@ impl Reason {
 }
 
 impl Unpriced {
-    /// `what` is filled in by [`Self::about`].
+    /// An unpriced part that has no name yet. [`Self::about`] names it.
     pub fn because(reason: Reason) -> Self {
         Self { what: String::new(), reason: Box::new(reason), remedy: None }
     }
 
-    /// The field at `path` is unknown offline, or makes no sense.
+    /// An unpriced part for a field that is unknown offline, not set or not usable.
     pub fn unknown(spec: &Node, path: &str) -> Self {
         let mut node = spec;
         for key in path.split('.') {
@@ -152,7 +154,7 @@ impl Unpriced {
         })
     }
 
-    /// `id` names a resource that was not read.
+    /// An unpriced part for an id that names no resource that was read.
     pub fn not_found(kind: Kind, id: &Node) -> Self {
         Self::because(match (&id.value, id.to_text()) {
             (_, Some(id)) => Reason::IdNotFound(kind, id),
@@ -186,7 +188,7 @@ pub fn known<T>(setting: Setting<T>) -> Result<T, Unpriced> {
     setting.value.known().ok_or_else(|| Unpriced::unknown(setting.spec, setting.path))
 }
 
-/// The same for a count, which makes sense from 0 to `most`.
+/// The value of a count that a price cannot do without. It must be from 0 to `most`.
 pub fn known_count(setting: Setting<i64>, most: i64) -> Result<i64, Unpriced> {
     known(Setting { value: setting.value.and_then(|count| (0..=most).contains(&count).then_some(count)), ..setting })
 }

@@ -55,7 +55,7 @@ impl Scenario<'_> {
         }
     }
 
-    /// One for each compute that any branch uses. What has no runs has none.
+    /// The parts of a plan's bill: one for each compute that any branch uses. A resource that has no runs has none.
     pub fn parts(&self, id: PlanId) -> Vec<BillPart> {
         let Some(usage) = self.find_usage(id) else { return Vec::new() };
         let computes = self.computes(&usage.plan).into_iter().enumerate();
@@ -95,7 +95,7 @@ impl Scenario<'_> {
         BillPart { compute, per_run, per_month, monthly_cost, share, shared_id }
     }
 
-    /// A plan's month on something that outlives its runs.
+    /// A plan's uptime in a month on compute that outlives its runs, and its share of that compute if it is shared.
     fn share(
         &self,
         usage: &YearlyUsage,
@@ -115,7 +115,7 @@ impl Scenario<'_> {
         (bill.uptime.zip(shares).map(|(uptime, share)| caused(uptime).times(share)), Some(shares.expected))
     }
 
-    /// `None` where its runs cannot be counted, and for what has no runs.
+    /// A plan's runs in a month. `None` where they cannot be counted, and for a resource that has no runs.
     pub fn runs_per_month(&self, id: impl Into<PlanId>) -> Option<Decimal> {
         match self.find_usage(id.into())?.runs {
             Runs::Counted { runs, .. } => Some(runs / MONTHS),
@@ -138,7 +138,7 @@ impl Scenario<'_> {
         Decimal::from(self.settings.year().seconds()) / MONTHS
     }
 
-    /// How much more all totals come to in `after`, which is this scenario with more changed.
+    /// How much the monthly bill rises from this scenario to `after`, which must be this one with further changes.
     pub fn change_to(&self, after: &Self) -> Decimal {
         if !Arc::ptr_eq(&self.written, &after.written) {
             // An edit linked the group to another, which only `after` has priced.

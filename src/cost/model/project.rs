@@ -63,7 +63,8 @@ impl<A: Deref<Target = Analysis> + Sync> CostModel<A> {
         self.over(priced.get_or_init(|| self.price(members)).clone())
     }
 
-    /// The same, for one look. A resource that stands alone is not kept, since keeping thousands costs more than it saves.
+    /// Like [`Self::scenario`], but a resource with no links is not kept, since keeping thousands costs more than it
+    /// saves.
     pub fn passing_scenario(&self, id: ResourceId) -> Scenario<'_> {
         match &self.groups[self.group_of[id.index()]] {
             (members, priced) if members.len() == 1 && priced.get().is_none() => self.over(self.price(members)),

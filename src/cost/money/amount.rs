@@ -5,7 +5,7 @@ use std::ops::{Add, Sub};
 
 use rust_decimal::{Decimal, RoundingStrategy};
 
-/// Something in the low, expected and high case.
+/// A value in each of an estimate's three cases: low, expected and high.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Cases<T> {
     pub low: T,
@@ -13,7 +13,7 @@ pub struct Cases<T> {
     pub high: T,
 }
 
-/// A bill in dollars. `dbus`, `dbu_cost`, `vm_cost`, `idle` and `startup` are those of `total`.
+/// A cost in dollars. `total` is the expected case, and every field but `low` and `high` describes that case.
 ///
 /// Sums saturate, since input can ask for more than a `Decimal` holds.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -45,9 +45,9 @@ pub struct Split {
     pub startup: Decimal,
 }
 
-/// The one rounding of the program: halves go away from zero, and exactly `places` are shown.
+/// Rounds an amount for display: halves go away from zero, and exactly `places` decimals are shown.
 pub fn round(amount: Decimal, places: u32) -> Decimal {
-    // A twelfth or a sixtieth leaves a tail of nines, which must not pull a half down.
+    // Dividing by 12 or 60 can give 0.124999… for 0.125, which must still round up.
     let mut rounded = amount.round_dp(12).round_dp_with_strategy(places, RoundingStrategy::MidpointAwayFromZero);
     if rounded.is_zero() {
         rounded = Decimal::ZERO;
@@ -90,7 +90,8 @@ impl Cost {
         }
     }
 
-    /// Widens the range to hold `total`. A shorter run can idle longer, or take a larger share of a cluster.
+    /// Widens the range to include `total`. The low case can cost more, since a shorter run may leave a cluster idle
+    /// for longer, or take a larger share of it.
     pub fn ordered(self) -> Self {
         Self { low: self.low.min(self.total), high: self.high.max(self.total), ..self }
     }

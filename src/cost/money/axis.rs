@@ -4,7 +4,7 @@ use rust_decimal::Decimal;
 
 use super::amount::round;
 
-/// From zero to some amount.
+/// A chart's axis, which runs from zero to some amount.
 #[derive(Debug, Clone, Copy)]
 pub struct Axis {
     end: Decimal,
@@ -12,13 +12,13 @@ pub struct Axis {
 }
 
 impl Axis {
-    /// Ends at the largest of `amounts`.
+    /// An axis that ends at the largest of `amounts`.
     pub fn tight(amounts: impl IntoIterator<Item = Decimal>) -> Self {
         let end = amounts.into_iter().max().filter(|end| *end > Decimal::ZERO).unwrap_or(Decimal::ONE);
         Self { end, step: end }
     }
 
-    /// Ends on a round amount, after at most five round steps.
+    /// An axis that ends on a round amount, after at most five round steps.
     pub fn rounded(amounts: impl IntoIterator<Item = Decimal>) -> Self {
         let tight = Self::tight(amounts);
         let powers = std::iter::successors(Some(Decimal::new(1, 2)), |power| power.checked_mul(Decimal::TEN));

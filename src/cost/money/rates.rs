@@ -10,6 +10,7 @@ use super::amount::{Case, Cases, Cost};
 /// The seconds in an hour.
 pub const HOUR: Decimal = Decimal::from_parts(3600, 0, 0, false, 0);
 
+/// The hourly prices of some compute, when it is busy and when it is idle.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Rates {
     busy: Cases<Hourly>,
@@ -19,7 +20,7 @@ pub struct Rates {
     idle_charges: Vec<Charge>,
 }
 
-/// `count` things that each use `rate` units an hour.
+/// One line of an hourly price: `count` things that each use `rate` units an hour.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Charge {
     /// "driver", "workers".
@@ -53,7 +54,7 @@ pub enum Phase {
     Idle,
 }
 
-/// Seconds in each phase.
+/// How many seconds some compute spends starting, busy and idle.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Uptime {
     pub starting: Decimal,
@@ -96,8 +97,8 @@ impl Rates {
         Self { busy: hourly, idle: hourly, busy_charges: charges.expected.clone(), idle_charges: charges.expected }
     }
 
-    /// Of something that grows while it is busy, and otherwise has the size of the low case. Only the high case may
-    /// have other prices.
+    /// The rates of something that grows while it is busy, and otherwise has the size of the low case. Only the high
+    /// case may have other prices.
     pub fn sized(sizes: Cases<Decimal>, charges: impl Fn(Decimal, Case) -> Vec<Charge>) -> Self {
         let idle_charges = charges(sizes.low, Case::Expected);
         let (least, least_at_worst) = (Hourly::of(&idle_charges), Hourly::of(&charges(sizes.low, Case::High)));
@@ -124,7 +125,7 @@ impl Rates {
         self.busy.get(case).dbus
     }
 
-    /// Starting bills VMs and no DBUs. Idle bills both.
+    /// The cost of this much uptime. Starting is billed for VMs only, and idling for VMs and DBUs.
     pub fn bill(&self, uptime: &Cases<Uptime>) -> Cost {
         // Dividing is the slow part, so nothing is divided that need not be.
         let per_hour = |spent: Decimal| if spent.is_zero() { spent } else { spent / HOUR };

@@ -16,7 +16,7 @@ pub struct MeasuredDurations<'a> {
     pub record: Option<&'a Record>,
     /// What the job's only task took, under whatever key.
     pub only_task: Option<Times>,
-    /// For every task, where only whole runs were recorded.
+    /// The duration to give every task, where only whole runs were recorded.
     pub each_task: Option<Duration>,
     pub dbus_per_hour: Option<Amount>,
 }
@@ -31,14 +31,14 @@ impl<'a> MeasuredDurations<'a> {
         }
     }
 
-    /// Of one iteration. A for-each's own time is that of all its `waves`.
+    /// How long one iteration of a task took. The time recorded for a whole for-each is divided by its `waves`.
     pub fn duration(&self, task: Task, waves: i64) -> Option<Duration> {
         let own = self.recorded(task.key()).map(|times| Duration::of(times.work, 1));
         own.or_else(|| Some(Duration::of(self.of_parent(task)?.work, waves))).or(self.each_task)
     }
 
-    /// Of the cluster that these tasks start: the longest wait of any. Where waits were not recorded, they are in the
-    /// tasks' durations already.
+    /// The start-up time of the cluster that these tasks use: the longest that any of them waited. Where waits were not
+    /// recorded, they are in the tasks' durations already.
     pub fn startup<'t>(&self, tasks: impl Iterator<Item = Task<'t>>) -> Option<Seconds> {
         let record = self.record?;
         let times = tasks.filter_map(|task| self.recorded(task.key()).or_else(|| self.of_parent(task)));

@@ -211,7 +211,7 @@ impl<'a> Planner<'a> {
             .extend(given.is_none().then(|| Unpriced::because(reason).about(what(task)).set(Assumed::Iterations)));
     }
 
-    /// `timeout` bounds only the default.
+    /// How long a task takes: as set, as measured, or else the default. A shorter `timeout` replaces only the default.
     fn duration(
         &mut self,
         scope: &Scope,

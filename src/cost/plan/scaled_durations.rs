@@ -16,7 +16,7 @@ use crate::model::Resource;
 use crate::pricing::NodeType;
 
 impl Plan {
-    /// Durations are those on the clusters as written. This moves them to the clusters as `--set` leaves them.
+    /// Scales the durations, which were given for the clusters as written, to the clusters after `--set`.
     pub fn at_speed(mut self, inputs: Inputs, resource: &Resource) -> Self {
         if inputs.settings.sets.is_empty() {
             return self;

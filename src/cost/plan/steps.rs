@@ -33,19 +33,20 @@ impl From<ResourceId> for PlanId {
     }
 }
 
+/// A job, pipeline or workflow as its tasks, the compute that they run on, and what starts its runs.
 #[derive(Debug, Clone)]
 pub struct Plan {
     pub steps: Arc<[Step]>,
     pub compute_refs: Vec<ComputeRef>,
     pub trigger: Trigger,
-    /// The settings for clusters that an alternative makes.
+    /// The start-up time and the idle time of any cluster that an alternative creates.
     pub startup: Option<Sourced<Seconds>>,
     pub idle: Sourced<Seconds>,
     /// The workflow that starts it.
     pub workflow: Option<PlanId>,
     /// How many times each run of that workflow submits it, where that is known.
     pub submissions: Option<i64>,
-    /// A plan is deeper than any that it calls.
+    /// Its place in the order of calls: it is greater than that of any plan that it calls.
     pub depth: usize,
     pub is_pipeline: bool,
     /// False to leave out the runs that others start.
@@ -53,7 +54,7 @@ pub struct Plan {
     pub notes: Arc<Notes>,
 }
 
-/// A task.
+/// One task of a plan.
 #[derive(Debug, Clone)]
 pub struct Step {
     pub key: String,
@@ -61,7 +62,7 @@ pub struct Step {
     pub after: Vec<Dependency>,
     pub run_if: RunIf,
     pub is_condition: bool,
-    /// Of one iteration. Unused if it calls another plan.
+    /// How long one iteration takes. It is not used if the task calls another plan.
     pub seconds: Cases<i64>,
     /// How many times it is done: a for-each's inputs, else 1. `None` if that is unknown.
     pub iterations: Option<i64>,
@@ -112,7 +113,7 @@ impl ComputeRef {
         }
     }
 
-    /// Gives its index in `compute_refs`, where shared compute is listed once.
+    /// Adds it to `compute_refs`, and returns its index there. Shared compute is listed only once.
     pub fn add_to(self, compute_refs: &mut Vec<ComputeRef>) -> usize {
         let known = match self {
             Self::Shared(shared_id) => {
@@ -148,13 +149,14 @@ impl Step {
         self.concurrency.min(self.iterations.unwrap_or(0))
     }
 
+    /// How many batches its iterations run in, one after another.
     pub fn waves(&self) -> i64 {
         (self.iterations.unwrap_or(0) + self.concurrency - 1) / self.concurrency
     }
 }
 
 impl Plan {
-    /// What each of `compute_refs` is.
+    /// The priced compute behind each of `compute_refs`.
     pub fn computes(&self, shared: impl Fn(ResourceId) -> Arc<PricedCompute>) -> Vec<Arc<PricedCompute>> {
         self.compute_refs.iter().map(|own| own.compute(&shared)).collect()
     }

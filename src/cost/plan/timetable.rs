@@ -5,7 +5,7 @@ use crate::schedule::{Cron, Fires, Window, Zone, repetition};
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Timetable {
-    /// With a Java zone id.
+    /// A cron expression, and the Java id of its time zone.
     Cron(Cron, String),
     /// `fires` times in `seconds`, from the year's first instant.
     Evenly { seconds: i64, fires: i64 },
@@ -14,7 +14,7 @@ pub enum Timetable {
 }
 
 impl Timetable {
-    /// Java reads an id that it does not know as GMT.
+    /// Its time zone. `None` if it has none, or has an id that Java does not know and so reads as GMT.
     pub fn zone(&self) -> Option<Zone> {
         match self {
             Self::Cron(_, id) => Zone::java(id),

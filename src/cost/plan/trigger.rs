@@ -15,6 +15,7 @@ use crate::schedule::{Cron, DAY, Window, Zone, period_unit};
 const CONCURRENT_WORKFLOW_RUNS: usize = 16;
 const MOST_CONCURRENT_RUNS: i64 = 1000;
 
+/// What starts a plan's runs, and how many may run at once.
 #[derive(Debug, Clone)]
 pub struct Trigger {
     pub starts: Starts,
@@ -30,9 +31,9 @@ pub struct Trigger {
 pub enum Starts {
     /// Why its runs cannot be counted from its own spec.
     Uncounted(Unpriced),
-    /// With none, it is paused.
+    /// Schedules start its runs. If the list is empty, it is paused.
     Timetables(Arc<[Timetable]>),
-    /// So many a month, evenly spaced, and none skipped.
+    /// It has this many runs a month. They are evenly spaced, and none is skipped.
     Given(Decimal),
     Continuous,
 }
@@ -47,7 +48,7 @@ enum Cause {
 }
 
 impl Trigger {
-    /// Of a job or a pipeline.
+    /// Reads the trigger of a job or a pipeline.
     pub fn read(scope: &Scope, measured: Option<Amount>, notes: &mut Notes) -> Self {
         let spec = &scope.resource.spec;
         let causes = causes(scope, notes);
@@ -62,7 +63,7 @@ impl Trigger {
             queues: true,
         };
         let is_scheduled = !matches!(trigger.starts, Starts::Uncounted(_));
-        // A number for all jobs says nothing of one that never stops.
+        // A `--runs-per-month` for all jobs does not apply to a continuous one.
         let has_runs = is_scheduled && !matches!(trigger.starts, Starts::Continuous);
         let flag = trigger.fallback.filter(|runs| runs.source == Source::Flag && has_runs);
         if let Some(runs) =
@@ -91,7 +92,7 @@ impl Trigger {
         trigger
     }
 
-    /// Of an outside scheduler's workflow.
+    /// The trigger of an outside scheduler's workflow.
     pub fn of_workflow(recurrence: &Recurrence, runs: Option<Sourced<Amount>>) -> Self {
         let timetable = |timetable| Starts::Timetables(Arc::from([timetable]));
         let starts = match recurrence {

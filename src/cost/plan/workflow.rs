@@ -46,7 +46,8 @@ impl Plan {
         })
     }
 
-    /// Gives how many times each run of the workflow submits the job, if that is known.
+    /// Applies what the job's workflow says about its runs. Returns how many times each run of the workflow submits it,
+    /// if that is known.
     pub fn join_workflow(&mut self, inputs: Inputs, job: &Resource) -> Option<i64> {
         let orchestration = job.facts.orchestration.as_ref()?;
         match (orchestration.submitted, &mut self.trigger.starts) {

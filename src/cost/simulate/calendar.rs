@@ -1,4 +1,5 @@
-//! Which fires become runs. Answers are remembered, since many jobs and all their alternatives ask the same questions.
+//! Which firings of a schedule start a run. Answers are remembered, since many jobs and all their alternatives ask the
+//! same questions.
 
 use std::collections::VecDeque;
 use std::hash::Hash;
@@ -23,6 +24,7 @@ pub struct Cadence {
     pub limit: Option<Limit>,
 }
 
+/// What can make a scheduled run wait, or be skipped.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Limit {
     pub concurrent_runs: usize,
@@ -37,7 +39,7 @@ pub struct Count {
     pub runs: u64,
 }
 
-/// Its answers depend on their questions alone, so all models share one.
+/// The calendar that all cost models share. They can, since its answers depend on nothing but the questions.
 pub static CALENDAR: LazyLock<Calendar> = LazyLock::new(Calendar::default);
 
 #[derive(Default)]
@@ -73,7 +75,8 @@ impl Calendar {
         self.starts(&Cadence { limit: None, ..cadence.clone() }, window)
     }
 
-    /// When runs start. A run that waits is listed under the day that it fired, so its second may be past that day's end.
+    /// When runs start. A run that waits is listed under the day that it fired, so its second may be past that day's
+    /// end.
     fn starts(&self, cadence: &Cadence, window: Window) -> Arc<Fires> {
         let starts = || {
             Arc::new(match cadence.limit {
@@ -87,7 +90,8 @@ impl Calendar {
     }
 }
 
-/// Starts a run for each fire that finds a free slot, or can wait for one. It takes time for runs, not for fires.
+/// Starts a run for each fire that finds a free slot, or can wait for one. Fires that are skipped are passed over by a
+/// binary search, so the work grows with the runs.
 fn admit(fires: &Fires, limit: Limit) -> Fires {
     if limit.concurrent_runs == 0 {
         return fires.scan((), |(), _| Vec::new());
@@ -116,13 +120,13 @@ fn admit(fires: &Fires, limit: Limit) -> Fires {
     })
 }
 
-/// Answers, and the sum of their sizes.
+/// Remembered answers that all threads share, with the sum of their sizes.
 struct Memo<K, V>(Mutex<(FxHashMap<K, V>, usize)>);
 
 impl<K: Hash + Eq, V: Clone> Memo<K, V> {
-    /// Some tens of megabytes. A server that is asked for ever must not grow for ever.
+    /// The size at which it starts afresh, so that a server does not grow for ever. It is some tens of megabytes.
     const LARGEST: usize = 2_000_000;
-    /// That of a key, in the same measure as `Daily::size`.
+    /// The size of a key, in the same measure as `Daily::size`.
     const OVERHEAD: usize = 50;
 
     fn get(&self, key: K, size: impl FnOnce(&V) -> usize, compute: impl FnOnce() -> V) -> V {

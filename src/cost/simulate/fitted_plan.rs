@@ -13,7 +13,7 @@ use crate::cost::plan::{ComputeRef, Duration, MeasuredDurations, Plan, PlanId, P
 use crate::model::{Kind, Resource};
 
 impl Plan {
-    /// Of a job or a pipeline.
+    /// The plan of a job or a pipeline.
     pub fn read(inputs: Inputs, resource: &Resource) -> Self {
         let mut plan = Self::as_timed(inputs, resource).at_speed(inputs, resource);
         plan.workflow = inputs.graph.workflow_of(resource.id).map(PlanId::Workflow);
@@ -25,7 +25,7 @@ impl Plan {
         plan
     }
 
-    /// With the durations as they are given, whatever `--set` does to its clusters.
+    /// The plan with its durations as they were given, before any scaling for what `--set` does to its clusters.
     pub fn as_timed(inputs: Inputs, resource: &Resource) -> Self {
         let record = inputs.settings.measured.of(resource);
         let mut measured = MeasuredDurations::new(record, resource);
@@ -100,7 +100,7 @@ impl MeasuredDurations<'_> {
     }
 }
 
-/// All that timing needs to know of shared compute is that no task waits for it.
+/// The computes for timing a run. Shared ones get a stand-in, since all that matters is that no task waits for them.
 fn for_timing(compute_refs: &[ComputeRef]) -> Vec<Arc<PricedCompute>> {
     let shared =
         Arc::new(PricedCompute::new("", "", ComputeKind::AllPurpose, Lifetime::Standing { stops_after: None }));

@@ -10,7 +10,7 @@ use crate::schedule::{DAY, Daily, Fires, Window};
 /// Each day's changes of demand, as the second and the new level. A day starts at level 0.
 pub type Load = Arc<Daily<(i64, i64)>>;
 
-/// A day of compute that is shared, and never out of demand.
+/// The pattern of a day on which shared compute is in demand the whole time.
 const FULL_DAY: [(i64, i64); 1] = [(0, 1)];
 
 /// A demand for `level` things, in seconds from the start of a run.
@@ -30,7 +30,7 @@ pub enum Overlap {
     Adds,
 }
 
-/// Seconds times level, and how much had to be started.
+/// What a load uses: busy and idle time, in seconds times level, and how many things had to be started.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Metered {
     pub busy: i64,
@@ -65,7 +65,7 @@ pub fn constant(level: i64, year: Window) -> Load {
     Arc::new(Daily::constant(year, Vec::from_iter((level > 0).then_some((0, level)))))
 }
 
-/// Merges in halves, so that most merges are of small loads.
+/// Combines loads into one. It merges in halves, so that most merges are of small loads.
 pub fn merge(loads: &[Load], overlap: Overlap) -> Option<Load> {
     match loads {
         [] | [_] => loads.first().cloned(),
@@ -77,7 +77,7 @@ pub fn merge(loads: &[Load], overlap: Overlap) -> Option<Load> {
     }
 }
 
-/// Day by day, with the busiest loads first, since nothing can add to a day that is full.
+/// The times at which any of the loads has a demand. The busiest go first, since nothing can add to a day that is full.
 fn union(loads: &[Load]) -> Load {
     if let Some(constant) = loads.iter().find(|load| is_constant(load)) {
         return constant.clone();
@@ -140,7 +140,8 @@ fn step(steps: &mut Vec<(i64, i64)>, time: i64, level: i64) {
 }
 
 impl Overlap {
-    /// A sum keeps every step of every user, so it is kept to the minute. A union swallows most of them.
+    /// The seconds that times are rounded down to. A sum keeps every step of every job, so it is kept only to the
+    /// minute.
     fn grain(self) -> i64 {
         if self == Self::Shares { 1 } else { 60 }
     }
@@ -150,7 +151,8 @@ impl Overlap {
     }
 }
 
-/// What a load uses in its year, if whatever falls out of demand idles until it is wanted again or `timeout` has passed.
+/// What a load uses in its year, if whatever falls out of demand idles until it is wanted again or `timeout` has
+/// passed.
 pub fn meter(load: &Load, timeout: i64) -> Metered {
     let daily = load.scan(Meter::default(), |meter, steps| {
         let owed = meter.idle_to_come();
@@ -168,7 +170,8 @@ pub fn meter(load: &Load, timeout: i64) -> Metered {
     sum
 }
 
-/// The same for one run on stopped compute, with its idle tail. `demands` are in order and do not overlap.
+/// What one run uses on compute that was stopped, including the idle time after it. `demands` are in order and do not
+/// overlap.
 pub fn meter_once(demands: &[Demand], timeout: i64) -> Metered {
     let steps: Vec<_> = demands.iter().flat_map(|demand| [(demand.from, demand.level), (demand.to, 0)]).collect();
     Meter::default().follow(&steps, demands.last().map_or(0, |last| last.to), timeout)
@@ -182,7 +185,8 @@ struct Meter {
 }
 
 impl Meter {
-    /// Idle time is charged whole when it begins, and given back on reuse.
+    /// Meters these changes of level up to `end`. The whole timeout is charged when idling begins, and the rest of it
+    /// is refunded on reuse.
     fn follow(&mut self, steps: &[(i64, i64)], end: i64, timeout: i64) -> Metered {
         let at_midnight = steps.first().is_none_or(|first| first.0 > 0).then_some((0, 0));
         let (mut used, mut now) = (Metered::default(), 0);
@@ -241,7 +245,7 @@ impl LoadTree {
         Self { levels }
     }
 
-    /// All loads but those at the positions `left_out`.
+    /// All the loads merged, except those at the positions `left_out`.
     pub fn without(&self, left_out: &[usize]) -> Option<Load> {
         let mut branches = Vec::new();
         self.gather(left_out, self.levels.len() - 1, 0, &mut branches);

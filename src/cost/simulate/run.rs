@@ -18,6 +18,7 @@ use crate::schedule::DAY;
 /// Nested for-eaches and calls multiply. No time goes past this, so none overflows.
 const LATEST: i64 = 1000 * 365 * DAY;
 
+/// One run of a plan, in the low, expected and high case.
 #[derive(Debug)]
 pub struct Run {
     pub schedules: Cases<Arc<RunSchedule>>,
@@ -40,12 +41,13 @@ pub struct RunSchedule {
     pub seconds: i64,
     /// The tasks that run, in the order that they are ready.
     pub slots: Vec<Slot>,
-    /// For each of the plan's computes.
+    /// How the run uses each of the plan's computes.
     pub uses: Vec<ComputeUse>,
     /// Every task that is decided, run or not, in the same order.
     order: Vec<usize>,
 }
 
+/// When one task is ready, starts and ends.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Slot {
     pub step: usize,
@@ -60,7 +62,7 @@ pub struct ComputeUse {
     pub busy: Vec<Demand>,
     /// The sum of its tasks' times.
     pub task_seconds: i64,
-    /// For what is started for the run: from request to end, with how many at once.
+    /// For compute that the run starts: when it is requested, when it ends, and how many there are at once.
     pub leases: Vec<Demand>,
     pub uptime: Uptime,
 }
@@ -118,7 +120,7 @@ impl Run {
         }
     }
 
-    /// As if what it calls took no time.
+    /// A run in which the jobs and pipelines that it calls take no time.
     pub fn alone(steps: &[Step], computes: &[Arc<PricedCompute>]) -> Self {
         Self::new(steps, computes.to_vec(), &|_| Arc::new(Self::alone(&[], &[])))
     }
@@ -170,7 +172,8 @@ impl Simulator<'_> {
 
     fn cost_of_calls(&self, schedule: &RunSchedule) -> Decimal {
         let steps = schedule.slots.iter().map(|slot| &self.steps[slot.step]);
-        let costs = steps.filter_map(|step| Some((self.callee)(step.calls?).cost().saturating_mul(step.iterations?.into())));
+        let costs =
+            steps.filter_map(|step| Some((self.callee)(step.calls?).cost().saturating_mul(step.iterations?.into())));
         costs.fold(Decimal::ZERO, Decimal::saturating_add)
     }
 
@@ -256,7 +259,8 @@ fn task_outcome(step: &Step, task_outcomes: &[TaskOutcome], outcomes: &[Option<b
         let outcome = outcomes.get(before.step).copied().flatten();
         outcome.zip(before.outcome).is_none_or(|(outcome, wanted)| outcome == wanted)
     };
-    let any = |wanted: TaskOutcome| step.after.iter().any(|before| task_outcomes[before.step] == wanted && is_taken(before));
+    let any =
+        |wanted: TaskOutcome| step.after.iter().any(|before| task_outcomes[before.step] == wanted && is_taken(before));
     let is_on_other_branch = !step.after.iter().all(is_taken);
     match step.run_if {
         RunIf::Disabled => TaskOutcome::Disabled,
@@ -276,7 +280,8 @@ impl ComputeUse {
         !self.busy.is_empty()
     }
 
-    /// How long one run keeps it up, if it was stopped before. That includes the idle tail, where there is an end to it.
+    /// How long one run keeps the compute up, if it was stopped before. That includes the idle time after the run,
+    /// unless it never stops.
     pub fn cold_uptime(&self, compute: &PricedCompute) -> Uptime {
         let Lifetime::Standing { stops_after } = compute.lifetime else { return self.uptime };
         let used = load::meter_once(&self.busy, stops_after.unwrap_or(LATEST));
@@ -288,7 +293,7 @@ impl ComputeUse {
         }
     }
 
-    /// How many there are at once, at most.
+    /// The most copies of the compute that are up at once.
     pub fn width(&self) -> i64 {
         self.leases.iter().map(|lease| lease.level).sum()
     }

@@ -17,7 +17,7 @@ pub struct Stream {
 pub struct YearlyDemand {
     /// `None` for a run that never ends.
     streams: Option<Vec<Stream>>,
-    /// Those of one run.
+    /// The demands of one run.
     demands: Vec<Demand>,
     overlap: Overlap,
     year: i16,
@@ -29,7 +29,8 @@ impl YearlyDemand {
         Self { streams, demands, overlap, year, load: OnceLock::new() }
     }
 
-    /// It is worked out on first use, since a what-if changes many plans whose loads it never asks for.
+    /// The load over the year. It is worked out on first use, since a what-if changes many plans whose loads it never
+    /// asks for.
     pub fn load(&self) -> &Load {
         self.load.get_or_init(|| load::merge(&self.parts(), self.overlap).expect("there is always a part"))
     }

@@ -22,9 +22,11 @@ pub const MONTHS: Decimal = Decimal::from_parts(12, 0, 0, false, 0);
 /// A pool's load counts hundredths of a VM, since the expected number of workers is not rounded.
 pub const VM_PARTS: Decimal = Decimal::ONE_HUNDRED;
 
-/// Jobs that each start the next twice double its streams, so there must be an end to them.
+/// The most streams that one plan keeps. In a chain of jobs that each start the next twice, the number doubles at every
+/// job.
 const MOST_STREAMS: usize = 250;
 
+/// How often a plan runs in a year, and what those runs ask of shared compute and pools.
 #[derive(Debug)]
 pub struct YearlyUsage {
     pub plan: Arc<Plan>,
@@ -44,7 +46,7 @@ pub struct YearlyUsage {
 pub enum Runs {
     Unknown(Unpriced),
     Continuous,
-    /// In the year.
+    /// How often its schedule fires in the year, and how many runs that starts.
     Counted {
         fires: Decimal,
         runs: Decimal,
@@ -61,7 +63,7 @@ pub struct SharedComputeUse {
 }
 
 impl YearlyUsage {
-    /// `callers` are those that may start its runs.
+    /// Counts a plan's runs and their load. `callers` are the plans that may start its runs.
     pub fn new(
         id: PlanId,
         plan: Arc<Plan>,

@@ -23,7 +23,7 @@ use crate::pricing::Market;
 pub struct WhatIf<'a> {
     pub scenario: Scenario<'a>,
     pub estimate: Estimate,
-    /// In the sum of all totals. A change of prices is counted only for the resource and what is linked to it.
+    /// The change in the whole bill. A change of prices is counted only for the resource and what is linked to it.
     pub change_per_month: Option<Decimal>,
     /// Whether any of the resource's own figures is other than as written.
     pub moves_a_figure: bool,
@@ -43,7 +43,7 @@ pub struct Adjustable<'a> {
     pub schedule: Option<String>,
     pub runs_per_month: Option<Amount>,
     pub hours_per_month: Option<Amount>,
-    /// The resource's own, after `--set` on a warehouse, a pool or a service.
+    /// The resource's own spec, after any `--set` on a warehouse, a pool or a service.
     pub spec: Node,
 }
 
@@ -116,7 +116,7 @@ impl<A: Deref<Target = Analysis> + Sync> CostModel<A> {
 }
 
 impl WhatIf<'_> {
-    /// As [`Adjustable::durations`], after any scaling.
+    /// Each task's duration, as in [`Adjustable::durations`] but after any scaling.
     pub fn durations(&self, resource: &Resource) -> Vec<(Option<String>, Seconds)> {
         self.scenario.find_usage(resource.id.into()).map(|usage| durations(&usage.plan, resource)).unwrap_or_default()
     }

@@ -19,9 +19,9 @@ pub struct AdjustableCluster<'a> {
     pub written: Node,
     /// Where it is in its owner's spec. `None` for the default cluster of a pipeline that writes none.
     path: Option<Vec<String>>,
-    /// After its policy's filling.
+    /// Its spec with its policy's values filled in.
     filled: Node,
-    /// After its policy's filling and `--set`.
+    /// Its spec with its policy's values filled in, and then `--set` applied.
     pub running: Node,
     pub market: Market,
     /// The workers' type, which may be their pool's.

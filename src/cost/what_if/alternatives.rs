@@ -37,7 +37,8 @@ impl Scenario<'_> {
         }
     }
 
-    /// `None` where the change does not apply to the job, or the job has no price. `now` are its figures.
+    /// Prices one change to a job whose present figures are `now`. `None` if the change does not apply, or the job has
+    /// no price.
     fn alternative(&self, id: PlanId, now: &Figures, change: Change) -> Option<Alternative> {
         now.per_run.or(now.per_month.filter(|_| now.runs_per_month.is_none()))?;
         let plan = &self.usage(id).plan;
@@ -62,7 +63,7 @@ impl Scenario<'_> {
         Some(Alternative { change, figures, change_per_month, changes_something: true, rests_on })
     }
 
-    /// The same for an all-purpose cluster by itself.
+    /// Prices an all-purpose cluster that stops after `minutes`. `None` if it already stops that soon.
     fn cluster_alternative(&self, shared_id: ResourceId, minutes: i64) -> Option<Alternative> {
         let after = self.with_auto_termination(std::iter::once(shared_id), minutes)?;
         let figures = Figures { per_month: after.shared_bill(shared_id).per_month, ..Figures::default() };
@@ -97,7 +98,7 @@ impl Scenario<'_> {
         Some(Self { settings: Arc::new(settings), ..self.clone() }.edited(&edits))
     }
 
-    /// `None` where there is nothing to change.
+    /// A job's plan after a change. `None` if there is nothing to change.
     pub fn changed_plan(&self, id: PlanId, change: Change) -> Option<Plan> {
         let usage = self.usage(id);
         let computes = self.computes(&usage.plan);

@@ -20,7 +20,8 @@ pub struct BilledCluster<'a> {
     per_run: Option<Uptime>,
 }
 
-/// How long some nodes are billed for, in seconds summed over the nodes. A node that is starting pays for its VM and no DBUs.
+/// How long some nodes are billed for, in seconds summed over the nodes. A node that is starting pays for its VM and no
+/// DBUs.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct NodeTime {
     dbus: Decimal,
@@ -114,7 +115,7 @@ impl BilledCluster<'_> {
 }
 
 impl NodeTime {
-    /// A figure that orders node types as their bills for this time would.
+    /// A figure for ranking node types: a lower one means a lower bill for this time.
     pub fn at(self, price: NodePrice) -> Decimal {
         self.dbus.saturating_mul(price.dbus).saturating_add(self.vms.saturating_mul(price.vm))
     }

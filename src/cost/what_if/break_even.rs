@@ -55,7 +55,8 @@ impl Scenario<'_> {
         cost.total.checked_div(price.dollars)
     }
 
-    /// More runs only shorten the idle gaps, so if the most that fit in a day are not cheaper, none is.
+    /// The fewest runs a day at which an all-purpose cluster is cheaper than job clusters. More runs only shorten its
+    /// idle time, so the number can be found by a binary search.
     fn all_purpose_runs_per_day(&self, id: PlanId) -> Option<i64> {
         let as_written = || Plan::clone(&self.usage(id).plan);
         let plans = match [Change::JobCluster, Change::AllPurpose].map(|change| self.changed_plan(id, change)) {

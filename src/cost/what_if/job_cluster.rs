@@ -3,7 +3,8 @@
 use crate::model::{Action, Change, Kind, Map, Node, Remedy, Resource, Safety, Task};
 use crate::schema::{self, Shape};
 
-/// What an all-purpose cluster has and a job cluster refuses or has no use for. It runs as the job does, so it names no user.
+/// What an all-purpose cluster has and a job cluster refuses or has no use for. It runs as the job does, so it names no
+/// user.
 const NOT_FOR_JOBS: &[&str] = &[
     "autotermination_minutes",
     "cluster_name",
@@ -16,7 +17,7 @@ const NOT_FOR_JOBS: &[&str] = &[
     "workload_type",
 ];
 
-/// With room for a number after it.
+/// The longest job cluster key that is made up here, which leaves room for a number after it.
 const LONGEST_KEY: usize = 90;
 
 /// Moves tasks from an all-purpose cluster to a job cluster of its shape.
@@ -124,7 +125,8 @@ fn drop_preset_tags(tags: &mut Node, job: &Resource) -> bool {
     !map.is_empty()
 }
 
-/// `None` where they are unknown, or where a relative path would mean another file once it stands in the job.
+/// A cluster's libraries, to be copied to tasks. `None` if they are unknown, or if a relative path would name another
+/// file once it is in the job's file.
 fn libraries<'a>(job: &Resource, cluster: &'a Resource) -> Option<&'a [Node]> {
     let libraries = cluster.spec.items_of("libraries");
     let is_relative = |path: &str| !path.starts_with('/') && !path.contains(':');

@@ -25,7 +25,7 @@ const USUAL_MOST_RUNS: i64 = 288;
 
 struct Setup {
     choice: Choice,
-    /// `None` where the job is set up so.
+    /// `None` if the job already runs this way.
     plan: Option<Plan>,
     pools: Vec<(PoolId, Arc<Pool>)>,
 }
@@ -182,15 +182,18 @@ impl Scenario<'_> {
         self.pool(pool).idle_cost(kept + handed_back)
     }
 
-    /// One run with the wait of the VMs that it hands back. A pool that keeps VMs has no cost for a run.
+    /// The cost of one run, with the idle time of the VMs that it returns to the pool. `None` for a pool that keeps VMs
+    /// ready, since that cost belongs to no run.
     fn lone_run(&self, id: PlanId, setup: &Setup) -> Option<Cost> {
         let Choice::Pool { stock: PoolStock::Empty, timeout } = setup.choice else { return None };
         let usage = self.usage(id);
         let waits = usage.plan.own_computes().flat_map(|(compute_index, compute)| {
             let clusters = Decimal::from(usage.run.schedules.expected.uses[compute_index].width());
-            compute.cluster.iter().flat_map(|cluster| cluster.draws(Case::Expected)).filter_map(move |(pool, vms)| {
-                self.pool(pool).idle_cost(Decimal::from(timeout.0) * vms * clusters)
-            })
+            compute
+                .cluster
+                .iter()
+                .flat_map(|cluster| cluster.draws(Case::Expected))
+                .filter_map(move |(pool, vms)| self.pool(pool).idle_cost(Decimal::from(timeout.0) * vms * clusters))
         });
         Some(self.figures(id).per_run? + waits.sum())
     }
@@ -217,7 +220,8 @@ fn in_pools(
     for (node, vm, count) in needs {
         let rates = Some(vm.rates());
         let index = pools.iter().position(|pool| pool.compute.rates == rates).unwrap_or_else(|| {
-            let compute = PricedCompute { rates, ..PricedCompute::new("pool", vm.name(), ComputeKind::Pool, Lifetime::Task) };
+            let compute =
+                PricedCompute { rates, ..PricedCompute::new("pool", vm.name(), ComputeKind::Pool, Lifetime::Task) };
             pools.push(Pool { compute, min_idle: Decimal::ZERO, timeout: timeout.0 });
             pools.len() - 1
         });

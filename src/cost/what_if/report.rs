@@ -33,7 +33,7 @@ impl Detail {
 }
 
 impl<A: Deref<Target = Analysis> + Sync> CostModel<A> {
-    /// `None` for a policy.
+    /// One resource's estimate. `None` for a policy.
     pub fn estimate(&self, resource: &Resource, detail: Detail) -> Option<Estimate> {
         self.passing_scenario(resource.id).detailed_estimate(resource, detail)
     }

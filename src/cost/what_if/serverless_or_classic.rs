@@ -29,7 +29,8 @@ pub struct ServerlessOrClassic {
 }
 
 impl Scenario<'_> {
-    /// `None` for what has neither a priced cluster nor serverless work. With both, the clusters are compared.
+    /// Finds where serverless and classic compute cost the same for a job or a pipeline. `None` if it has neither a
+    /// priced cluster nor serverless work. If it has both, its clusters are compared.
     pub fn serverless_or_classic(&self, id: ResourceId) -> Option<ServerlessOrClassic> {
         let (resource, usage, parts) = (self.resource(id), self.find_usage(id.into())?, self.parts(id.into()));
         let computes = self.computes(&usage.plan);
@@ -39,8 +40,11 @@ impl Scenario<'_> {
         let is_serverless = !parts.iter().any(|part| part.compute.kind.is_classic());
         let is_continuous = parts.first()?.per_run.is_none();
         let hours = |plan: &Plan, indexes: &[usize]| {
-            let seconds =
-                if is_continuous { self.month_seconds() } else { self.run_of(plan).time_on_any(indexes).expected.into() };
+            let seconds = if is_continuous {
+                self.month_seconds()
+            } else {
+                self.run_of(plan).time_on_any(indexes).expected.into()
+            };
             seconds / HOUR
         };
         let (classic, hours) = if is_serverless {

@@ -12,7 +12,7 @@ pub struct Sweep {
 }
 
 impl Total {
-    /// How much more this is than `before`. Of two lower bounds that cover different things, that is not known.
+    /// How much more this is than `before`. `None` if the two leave different parts unpriced.
     pub fn change_from(&self, before: &Self) -> Option<Decimal> {
         (self.gaps == before.gaps).then_some(self.per_month?.total.saturating_sub(before.per_month?.total))
     }

@@ -14,8 +14,8 @@ use crate::model::{Resource, ResourceId};
 use crate::pricing::Sku;
 
 impl Scenario<'_> {
-    /// The workflow whose first job is `first`, or that is this one job. `None` unless it submits several runs, and has a
-    /// cluster with a price.
+    /// The workflow whose first job is `first`, or that is this one job. `None` unless it submits several runs, and has
+    /// a cluster with a price.
     pub fn workflow_estimate(&self, first: &Resource) -> Option<WorkflowEstimate> {
         if first.facts.task_scheduler.is_some() {
             let id = PlanId::from(first.id);
@@ -36,7 +36,7 @@ impl Scenario<'_> {
         self.layouts(first, name, id, &self.as_one_plan(&usage.plan, &jobs), &jobs)
     }
 
-    /// `whole` is the plan of `id` with all of its tasks, some of which it takes over from `jobs`.
+    /// Prices a workflow in each layout. `whole` is the plan of `id` with all of its tasks, including those of `jobs`.
     fn layouts(
         &self,
         first: &Resource,

@@ -41,7 +41,8 @@ fn a_number_of_runs_for_all_jobs_leaves_a_continuous_one_alone() {
 #[test]
 fn an_unknown_switch_is_a_stated_assumption() {
     let maybe = job("a", DAILY, json!([task("t", json!({"new_cluster": cluster(), "disabled": "${OFF}"}))]));
-    let each = json!({"inputs": "[1, 2]", "concurrency": "${N}", "task": task("one", json!({"new_cluster": cluster()}))});
+    let each =
+        json!({"inputs": "[1, 2]", "concurrency": "${N}", "task": task("one", json!({"new_cluster": cluster()}))});
     let looping = job("b", DAILY, json!([{"task_key": "each", "for_each_task": each}]));
     let delay = "pipelines.clusterShutdown.delay";
     let pipeline = json!({"name": "p", "libraries": [{"notebook": {"path": "/p"}}], "clusters": [cluster()],
