@@ -13,18 +13,18 @@ mod parts;
 mod plan;
 mod recheck;
 mod refusal;
+mod rewritten;
 mod save;
 mod search;
 mod sharing;
 mod trial;
 mod write;
 
-use std::sync::Arc;
-
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
 pub use refusal::Refusal;
+pub use rewritten::Rewritten;
 pub use save::save;
 pub use write::{HandEdit, Outcome, Setting, Step, Written, write};
 
@@ -34,7 +34,7 @@ use crate::config::Settings;
 use crate::cost;
 use crate::error::Fatal;
 use crate::model::{Finding, Fixed, Resource, Safety};
-use crate::source::{FileId, SourceFile};
+use crate::source::FileId;
 
 /// One fix may uncover another, or wait for one that it overlaps. More passes than this means two that undo each other.
 const MOST_PASSES: usize = 20;
@@ -49,12 +49,6 @@ pub struct Repaired {
     pub check: Check,
     /// By name.
     pub files: Vec<Rewritten>,
-}
-
-pub struct Rewritten {
-    /// Empty for a file that is new.
-    pub old: Arc<SourceFile>,
-    pub new: Arc<SourceFile>,
 }
 
 /// Marks the findings whose fix would go through, and says so in their help.

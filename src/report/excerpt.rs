@@ -48,7 +48,7 @@ impl<'a> Excerpts<'a> {
         let mut marks = text.len()..text.len();
         for (offset, c) in file.text[shown.clone()].char_indices() {
             let at = shown.start + offset;
-            text.push(drawn(c, at, &hidden));
+            text.push(drawn(c, hidden.iter().any(|range| range.contains(&at))));
             if at < highlight.start {
                 marks.start = text.len();
             }
@@ -79,11 +79,11 @@ impl<'a> Excerpts<'a> {
     }
 }
 
-/// What is shown for the character at an offset. A secret keeps its quotes.
-pub(super) fn drawn(c: char, at: usize, secrets: &[Range<usize>]) -> char {
+/// What is shown for a character. A secret keeps its quotes.
+pub(super) fn drawn(c: char, is_secret: bool) -> char {
     match c {
         '"' | '\'' => c,
-        _ if secrets.iter().any(|range| range.contains(&at)) => '*',
+        _ if is_secret => '*',
         _ if text::is_unprintable(c) && c != '\t' => '\u{fffd}',
         _ => c,
     }

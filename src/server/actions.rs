@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use gen_lsp_types::{CodeAction, CodeActionKind, CodeActionParams, CodeActionTriggerKind, TextEdit, WorkspaceEdit};
-use similar::{DiffTag, TextDiff};
+use similar::DiffTag;
 
 use super::diagnostics::Converter;
 use super::positions::Positions;
@@ -157,8 +157,8 @@ fn action(file: &OpenFile, title: String, files: &[Rewritten]) -> Option<CodeAct
 }
 
 /// Only the lines that differ, so that the cursor and the folds stay where they are.
-fn text_edits(Rewritten { old, new }: &Rewritten) -> Vec<TextEdit> {
-    let (positions, diff) = (Positions::new(old.clone()), TextDiff::from_lines(&old.text, &new.text));
+fn text_edits(file @ Rewritten { old, new }: &Rewritten) -> Vec<TextEdit> {
+    let positions = Positions::new(old.clone());
     let bytes = |file: &SourceFile, lines: std::ops::Range<usize>| {
         file.span(file.line_range(lines.start).start..file.line_range(lines.end).start)
     };
@@ -166,5 +166,5 @@ fn text_edits(Rewritten { old, new }: &Rewritten) -> Vec<TextEdit> {
         range: positions.range(bytes(old, change.old_range())),
         new_text: new.slice(bytes(new, change.new_range())).to_owned(),
     };
-    diff.ops().iter().filter(|change| change.tag() != DiffTag::Equal).map(edit).collect()
+    file.line_diff().iter().filter(|change| change.tag() != DiffTag::Equal).map(edit).collect()
 }

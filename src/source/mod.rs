@@ -19,7 +19,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use indexmap::IndexSet;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use decode::{Encoding, invalid_bytes_warning};
 pub use file::{FileId, Location, SourceFile, Span};
@@ -82,12 +82,14 @@ impl Sources {
     pub fn edited<'a>(&self, texts: impl IntoIterator<Item = (FileId, &'a str)>) -> Self {
         let mut table = self.table().clone();
         let mut overlay = Overlay { base: self.tree.clone(), files: Default::default() };
+        let mut edited = FxHashSet::default();
         for (id, text) in texts {
             let file = &mut table.files[id.0 as usize];
             *file = Arc::new(file.with_text(text));
             overlay.files.insert(file.path.clone(), file.encoding.encode(text));
-            table.secrets.retain(|span| span.file != id);
+            edited.insert(id);
         }
+        table.secrets.retain(|span| !edited.contains(&span.file));
         let tree = if overlay.files.is_empty() { overlay.base } else { Arc::new(overlay) };
         Self { tree, cwd: self.cwd.clone(), table: RwLock::new(table), inputs: self.inputs.clone() }
     }
