@@ -21,6 +21,8 @@ pub(super) struct Document {
     entries: FxHashMap<u32, Written>,
     /// Each value and alias, with what holds it.
     values: FxHashMap<Span, (Node, Option<Parent>)>,
+    /// The first and the last key that are written in each map.
+    outer_keys: FxHashMap<Span, (Span, Span)>,
     /// Keys and single values, in order. No comment starts inside one.
     tokens: Vec<Span>,
 }
@@ -64,6 +66,7 @@ impl Document {
             roots: roots.clone(),
             entries: FxHashMap::default(),
             values: FxHashMap::default(),
+            outer_keys: FxHashMap::default(),
             tokens: Vec::new(),
         };
         roots.iter().for_each(|root| document.index(root, None));
@@ -85,7 +88,11 @@ impl Document {
         }
         self.tokens.extend(node.is_scalar().then_some(span));
         node.items().iter().for_each(|item| self.index(item, Some(Parent { span, key_span: None })));
-        for entry in own_entries(node) {
+        let entries = own_entries(node);
+        if let Some((first, last)) = entries.first().zip(entries.last()) {
+            self.outer_keys.insert(span, (first.key_span, last.key_span));
+        }
+        for entry in entries {
             self.tokens.push(entry.key_span);
             self.index(&entry.value, Some(Parent { span, key_span: Some(entry.key_span) }));
             self.entries.insert(entry.key_span.start, entry);
@@ -110,6 +117,11 @@ impl Document {
 
     pub fn entry(&self, key_span: Span) -> Option<&Written> {
         self.entries.get(&key_span.start).filter(|entry| entry.key_span == key_span)
+    }
+
+    /// The first and the last key that are written in a map.
+    pub fn outer_keys(&self, map: &Node) -> Option<(Span, Span)> {
+        self.outer_keys.get(&map.span()).copied()
     }
 
     /// The value or alias that is written at exactly this span.

@@ -1,6 +1,6 @@
 //! New content, and its text in the manner of what will stand around it.
 
-use super::document::{Document, own_entries};
+use super::document::Document;
 use crate::model::{Node, Value};
 use crate::syntax;
 
@@ -61,25 +61,22 @@ impl Draft {
         match (self, other) {
             (Self::List(items), Self::List(more)) => items.extend(more.iter().cloned()),
             (Self::Map(entries), Self::Map(more)) => {
-                more.iter().for_each(|(key, draft)| add_entry(entries, key, draft))
+                for (key, draft) in more {
+                    match entries.iter_mut().find(|(known, _)| known == key) {
+                        Some((_, known)) => known.merge(draft),
+                        None => entries.push((key.clone(), draft.clone())),
+                    }
+                }
             }
             _ => {}
         }
     }
 }
 
-pub(super) fn add_entry(entries: &mut Vec<(String, Draft)>, key: &str, draft: &Draft) {
-    match entries.iter_mut().find(|(known, _)| known == key) {
-        Some((_, known)) => known.merge(draft),
-        None => entries.push((key.to_owned(), draft.clone())),
-    }
-}
-
 impl<'a> Style<'a> {
     pub fn of(document: &'a Document, collection: &Node) -> Self {
         let span = collection.span();
-        let entries = own_entries(collection);
-        let last = entries.last().map(|entry| entry.key_span);
+        let last = document.outer_keys(collection).map(|(_, last)| last);
         let last = last.or_else(|| Some(collection.items().last()?.origin.use_site()));
         let layout = match last {
             _ if !document.is_flow(span) => Layout::Block,
@@ -87,7 +84,7 @@ impl<'a> Style<'a> {
             _ => Layout::Inline,
         };
         let model = collection.items().last().filter(|item| item.as_map().is_some()).unwrap_or(collection);
-        let key = own_entries(model).first().map(|entry| entry.key_span);
+        let key = document.outer_keys(model).map(|(first, _)| first);
         let after_colon = key.and_then(|key| document.text()[key.end as usize..].strip_prefix(':'));
         let is_tight = after_colon.is_some_and(|rest| !rest.starts_with(char::is_whitespace));
         Self {

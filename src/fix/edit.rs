@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
 
 use super::document::{Document, Written, own_entries};
-use super::draft::{Draft, Layout, Style, add_entry, indent};
+use super::draft::{Draft, Layout, Style, indent};
 use crate::model::Node;
 use crate::source::Span;
 
@@ -38,8 +39,9 @@ struct Edit {
 /// All that happens to one map or list. Commas depend on the whole of it.
 #[derive(Default)]
 struct Rework<'a> {
-    removed: Vec<(Span, &'a [String])>,
-    entries: Vec<(String, Draft)>,
+    /// The comments that each removed entry leaves behind, by where its key starts.
+    removed: FxHashMap<u32, &'a [String]>,
+    entries: IndexMap<&'a str, Draft>,
     items: Vec<&'a Draft>,
 }
 
@@ -73,10 +75,11 @@ pub(super) fn apply(document: &Document, operations: &[&Operation]) -> Option<St
         match operation {
             Operation::Rewrite(span, text) => edits.push(Edit { range: span.range(), text: text.clone() }),
             Operation::Remove { map, entry, comments } => {
-                reworks.entry(*map).or_default().removed.push((*entry, comments));
+                reworks.entry(*map).or_default().removed.insert(entry.start, comments);
             }
             Operation::Insert { map, key, value } => {
-                add_entry(&mut reworks.entry(*map).or_default().entries, key, value)
+                let entry = reworks.entry(*map).or_default().entries.entry(key);
+                entry.and_modify(|known| known.merge(value)).or_insert_with(|| value.clone());
             }
             Operation::Append { list, item } => reworks.entry(*list).or_default().items.push(item),
         }
@@ -142,10 +145,9 @@ impl Rework<'_> {
 
     fn members(&self, document: &Document, collection: &Node) -> Vec<Member<'_>> {
         let entry = |entry: Written| {
-            let removal = self.removed.iter().find(|(span, _)| span.start == entry.key_span.start);
             // A key that is there with nothing under it makes way for the new one.
-            let makes_way = self.entries.iter().any(|(key, _)| *key == entry.key);
-            let leaves = removal.map(|(_, comments)| *comments).or(makes_way.then_some(&[]));
+            let makes_way = self.entries.contains_key(entry.key.as_str());
+            let leaves = self.removed.get(&entry.key_span.start).copied().or(makes_way.then_some(&[]));
             Member { range: document.extent(&entry), leaves }
         };
         let items =

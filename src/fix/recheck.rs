@@ -1,5 +1,7 @@
 //! Reading an edited copy: each resource must be what it was meant to become, and no error may be new.
 
+use std::cell::OnceCell;
+
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
@@ -16,7 +18,8 @@ pub(super) struct Recheck<'a> {
     prices: &'a cost::Settings,
     /// The resources whose findings the edits may alter.
     watched: Vec<ResourceId>,
-    found_before: Tally,
+    /// The findings before the edits. They are needed only if a trial leaves an error, or a finding like one that it fixes.
+    found_before: OnceCell<Tally>,
 }
 
 /// What a trial is meant to bring about.
@@ -53,7 +56,7 @@ impl<'a> Recheck<'a> {
     pub fn new(before: &'a Analysis, prices: &'a cost::Settings, edited: impl Iterator<Item = ResourceId>) -> Self {
         let mut watched = Vec::from_iter(before.graph.users_of(edited));
         watched.sort_unstable();
-        Self { before, prices, found_before: tally(before, prices, &watched), watched }
+        Self { before, prices, watched, found_before: OnceCell::new() }
     }
 
     /// Gives the edited files as they were read, if they are all that was intended.
@@ -95,14 +98,15 @@ impl<'a> Recheck<'a> {
 
     fn new_errors(&self, found: &Tally, trial: &Trial) -> Vec<Fault> {
         let nothing = Found::default();
+        let with_errors = found.iter().filter(|(_, now)| !now.errors.is_empty() || !now.reported_errors.is_empty());
         let fault = |(subject, now): (&Subject, &Found)| {
-            let known = self.found_before.get(subject).unwrap_or(&nothing);
+            let known = self.found_before(subject).unwrap_or(&nothing);
             let error = now.errors.get(known.errors.len()).or(now.reported_errors.get(known.reported_errors.len()))?;
             let resource = subject.project.as_ref().zip(subject.resource.as_ref());
             let likely = resource.map(|(project, address)| trial.about(project, address)).unwrap_or_default();
             Some(trial.fault(trial.narrowed_to(subject.file, likely), Some(Refusal::NewError(error.clone()))))
         };
-        found.iter().filter_map(fault).collect()
+        with_errors.filter_map(fault).collect()
     }
 
     /// The findings that are still there.
@@ -111,9 +115,13 @@ impl<'a> Recheck<'a> {
         for (at, finding) in &intent.cured {
             cured.entry(Subject::of(finding)).or_default().push(*at);
         }
-        let count = |tally: &Tally, subject: &Subject| tally.get(subject).map_or(0, |found| found.findings);
-        cured.retain(|subject, fixes| count(found, subject) + fixes.len() > count(&self.found_before, subject));
+        let before = |subject: &Subject| self.found_before(subject).map_or(0, |found| found.findings);
+        cured.retain(|subject, fixes| found.get(subject).is_some_and(|now| now.findings + fixes.len() > before(subject)));
         cured.into_values().map(|fixes| trial.fault(fixes, None)).collect()
+    }
+
+    fn found_before(&self, subject: &Subject) -> Option<&Found> {
+        self.found_before.get_or_init(|| tally(self.before, self.prices, &self.watched)).get(subject)
     }
 }
 

@@ -17,8 +17,8 @@ pub(super) struct Sharing<'a> {
     files: &'a Files<'a>,
     /// Where each reference starts that leads into some resource.
     followed: OnceCell<FxHashSet<(FileId, u32)>>,
-    /// By project and by the text of the reference.
-    variables: RefCell<FxHashMap<(String, String), Option<Span>>>,
+    /// The places of the references that lead into no resource, by the name that they refer to.
+    unfollowed: OnceCell<FxHashMap<String, Vec<Span>>>,
     aliases: RefCell<FxHashMap<FileId, Vec<Copied>>>,
 }
 
@@ -30,7 +30,7 @@ struct Copied {
 
 impl<'a> Sharing<'a> {
     pub fn new(analysis: &'a Analysis, files: &'a Files<'a>) -> Self {
-        Self { analysis, files, followed: OnceCell::new(), variables: RefCell::default(), aliases: RefCell::default() }
+        Self { analysis, files, followed: OnceCell::new(), unfollowed: OnceCell::new(), aliases: RefCell::default() }
     }
 
     /// One such use of what some changes edit, or the operations that make them.
@@ -49,20 +49,25 @@ impl<'a> Sharing<'a> {
     fn of_variable(&self, resource: &Resource, reference: Span) -> Option<Span> {
         let sources = &self.analysis.sources;
         let written = sources.slice(reference);
-        let text = Some(written.trim_matches(['"', '\''])).filter(|text| text.starts_with("${"))?;
-        let search = || {
-            let folder = sources.absolute(resource.project.as_ref());
-            let files = self.analysis.inventory.files.iter().map(|id| sources.file(*id));
-            files.filter(|file| file.path.starts_with(&folder) || file.id == reference.file).find_map(|file| {
-                let is_other_use = |at: &usize| {
-                    let is_comment = file.text[file.line_range(file.line_index(*at))].trim_start().starts_with('#');
-                    // The span of a quoted reference starts at its quote.
-                    !is_comment && ![*at, at.saturating_sub(1)].iter().any(|at| self.is_followed(file.id, *at as u32))
-                };
-                file.text.match_indices(text).map(|(at, _)| at).find(is_other_use).map(|at| file.span(at..at))
-            })
-        };
-        *self.variables.borrow_mut().entry((resource.project.clone(), text.to_owned())).or_insert_with(search)
+        let name = name_in(written.trim_matches(['"', '\'']))?;
+        let uses = self.unfollowed.get_or_init(|| self.unfollowed_references()).get(name)?;
+        let folder = sources.absolute(resource.project.as_ref());
+        uses.iter().copied().find(|at| at.file == reference.file || sources.file(at.file).path.starts_with(&folder))
+    }
+
+    fn unfollowed_references(&self) -> FxHashMap<String, Vec<Span>> {
+        let mut references = FxHashMap::<String, Vec<Span>>::default();
+        for file in self.analysis.inventory.files.iter().map(|id| self.analysis.sources.file(*id)) {
+            for (at, _) in file.text.match_indices("${") {
+                let is_comment = file.text[file.line_range(file.line_index(at))].trim_start().starts_with('#');
+                // The span of a quoted reference starts at its quote.
+                let is_followed = [at, at.saturating_sub(1)].iter().any(|at| self.is_followed(file.id, *at as u32));
+                if let Some(name) = name_in(&file.text[at..]).filter(|_| !is_comment && !is_followed) {
+                    references.entry(name.to_owned()).or_default().push(file.span(at..at));
+                }
+            }
+        }
+        references
     }
 
     fn of_anchor(&self, operation: &Operation) -> Option<Span> {
@@ -108,4 +113,9 @@ impl<'a> Sharing<'a> {
         };
         self.followed.get_or_init(gather).contains(&(file, start))
     }
+}
+
+/// The name in the `${...}` that a text starts with. Of nested references, it is the part before the inner one.
+fn name_in(text: &str) -> Option<&str> {
+    text.strip_prefix("${")?.split(['}', '$', '\n']).next()
 }

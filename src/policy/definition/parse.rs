@@ -51,7 +51,7 @@ pub fn parse(path: &str, span: Span, written: &Node) -> (Vec<Rule>, Option<Findi
 pub fn field_meant(written: &str) -> Option<&'static str> {
     let folded = text::fold(written);
     let short = SHORT_NAMES.iter().find(|(short, _)| *short == folded).map(|(_, field)| *field);
-    FIELDS.iter().copied().find(|field| text::fold(field) == folded).or(short)
+    FIELDS.iter().copied().find(|field| field.eq_ignore_ascii_case(&folded)).or(short)
 }
 
 /// The fields that only some types of rule have.
