@@ -20,6 +20,9 @@ use crate::model::ResourceId;
 pub struct Results {
     pub usages: BTreeMap<PlanId, Arc<YearlyUsage>>,
     pub shared: BTreeMap<ResourceId, Arc<SharedCompute>>,
+    /// The bill of each of `shared`, worked out on first use. Scenarios have one cell in common until a change to the
+    /// compute or to its users gives one of them a new cell.
+    pub bills: BTreeMap<ResourceId, Arc<OnceLock<Arc<SharedBill>>>>,
     pub pools: BTreeMap<PoolId, Arc<Pool>>,
     pub services: BTreeMap<ResourceId, Arc<PricedService>>,
     pub edited: EditedResources,
@@ -33,17 +36,15 @@ pub struct Group {
     pub results: Results,
     pub users: FxHashMap<ResourceId, Users>,
     pub drawn: FxHashMap<PoolId, Drawn>,
-    /// Each is worked out when it is first wanted.
-    pub bills: FxHashMap<ResourceId, OnceLock<Arc<SharedBill>>>,
     /// For each resource, the plans with an unknown number of runs that use it.
     pub uncounted_users: FxHashMap<ResourceId, Vec<PlanId>>,
 }
 
 /// The plans with a known number of runs that use one all-purpose cluster or warehouse.
 pub struct Users {
-    /// In order, as the loads are in `trees`.
+    /// In order, as their loads are in [`Group::load_trees`].
     pub ids: Vec<PlanId>,
-    pub trees: Cases<Arc<LoadTree>>,
+    trees: OnceLock<Cases<Arc<LoadTree>>>,
     pub weights: Cases<Decimal>,
     pub continuous: Vec<PlanId>,
 }
@@ -73,10 +74,9 @@ impl Group {
             }
         }
         let users = |uses: Vec<(PlanId, &SharedComputeUse)>| {
-            let loads = |case| uses.iter().map(|(_, used)| used.demands.get(case).load().clone()).collect::<Vec<_>>();
             let ids: Vec<PlanId> = uses.iter().map(|(id, _)| *id).collect();
             Users {
-                trees: CASES.map(loads).map_distinct(|loads| Arc::new(LoadTree::new(loads.clone()))),
+                trees: OnceLock::new(),
                 weights: SharedComputeUse::sum_weights(uses.iter().map(|(_, used)| *used)),
                 continuous: ids.iter().copied().filter(|id| results.usages[id].runs == Runs::Continuous).collect(),
                 ids,
@@ -89,20 +89,28 @@ impl Group {
         Self {
             users: uses.into_iter().map(|(shared, uses)| (shared, users(uses))).collect(),
             drawn: draws.into_iter().filter_map(drawn).collect(),
-            bills: results.shared.keys().map(|shared| (*shared, OnceLock::new())).collect(),
             uncounted_users,
             results,
         }
+    }
+
+    /// The loads that its users put on an all-purpose cluster or a warehouse. They are merged on first use.
+    pub fn load_trees(&self, shared: ResourceId) -> Option<&Cases<Arc<LoadTree>>> {
+        let users = self.users.get(&shared)?;
+        let uses = || users.ids.iter().filter_map(|id| self.results.usages[id].use_of(shared));
+        let loads = |case| Vec::from_iter(uses().map(|used| used.demands.get(case).load().clone()));
+        Some(users.trees.get_or_init(|| CASES.map(loads).map_distinct(|loads| Arc::new(LoadTree::new(loads.clone())))))
     }
 }
 
 impl Results {
     /// These results, with `later` ones in their place or beside them.
     pub fn overlaid(mut self, later: Self) -> Self {
-        let Self { usages, shared, pools, services, edited, new_links } = later;
+        let Self { usages, shared, bills, pools, services, edited, new_links } = later;
         self.services.extend(services);
         self.usages.extend(usages);
         self.shared.extend(shared);
+        self.bills.extend(bills);
         self.pools.extend(pools);
         self.edited.extend(edited);
         self.new_links.extend(new_links);

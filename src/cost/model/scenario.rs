@@ -76,6 +76,7 @@ impl Scenario<'_> {
                 }
                 Kind::Cluster | Kind::Warehouse => {
                     self.changed.shared.insert(resource.id, Arc::new(SharedCompute::read(inputs, resource)));
+                    self.changed.bills.insert(resource.id, Arc::default());
                 }
                 Kind::Pool => {
                     self.changed.pools.insert(PoolId::Written(resource.id), Arc::new(Pool::read(inputs, resource)));
@@ -197,7 +198,7 @@ impl Scenario<'_> {
                 let moved = callees.filter(|callee| self.is_moved(*callee, before, &after));
                 to_count.extend(moved.map(|callee| (plan_in(self, callee.into()).depth, callee.into())));
             }
-            self.changed.usages.insert(id, Arc::new(after));
+            self.set_usage(id, after);
         }
     }
 

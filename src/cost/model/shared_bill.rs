@@ -29,17 +29,22 @@ pub struct SharedBill {
 
 impl Scenario<'_> {
     pub fn shared_bill(&self, id: ResourceId) -> Arc<SharedBill> {
-        let is_touched = self.replaced_usages().any(|(_, old, new)| {
-            let [old, new] =
-                [old, new].map(|usage| usage.use_of(id).map(|used| (&used.demands, &used.weights, &usage.runs)));
-            old != new
-        });
-        let bill = || Arc::new(self.work_out_shared_bill(id));
-        // What a cluster hands back depends on its pool.
-        if is_touched || self.changed.shared.contains_key(&id) || !self.changed.pools.is_empty() {
-            return bill();
+        let bill = self.changed.bills.get(&id).unwrap_or_else(|| &self.written.results.bills[&id]);
+        bill.get_or_init(|| Arc::new(self.work_out_shared_bill(id))).clone()
+    }
+
+    /// Gives a plan a new year, and forgets the bills of the shared compute that it now uses differently.
+    pub(super) fn set_usage(&mut self, id: PlanId, new: YearlyUsage) {
+        if let Some(old) = self.find_usage(id).cloned() {
+            for shared in old.plan.shared_ids().chain(new.plan.shared_ids()) {
+                let [before, after] = [&*old, &new]
+                    .map(|usage| usage.use_of(shared).map(|used| (&used.demands, &used.weights, &usage.runs)));
+                if before != after {
+                    self.changed.bills.insert(shared, Arc::default());
+                }
+            }
         }
-        self.written.bills[&id].get_or_init(bill).clone()
+        self.changed.usages.insert(id, Arc::new(new));
     }
 
     /// Each changed plan's year as it is written, and as it is now.
@@ -90,7 +95,7 @@ impl Scenario<'_> {
         }
         let parts = CASES.map(|case| {
             let added: Vec<_> = added.iter().map(|demands| demands.get(case)).collect();
-            (users.map(|users| users.trees.get(case)), added)
+            (self.written.load_trees(id).map(|trees| trees.get(case)), added)
         });
         parts.map_distinct(|(tree, added)| {
             let unchanged = tree.and_then(|tree| tree.without(&left_out));
