@@ -15,11 +15,23 @@ pub(super) struct Comment {
 }
 
 pub(super) fn find(file: &SourceFile) -> Vec<Comment> {
+    find_within(file, 0..file.text.len())
+}
+
+/// The comments that apply to one line. They are on it, or in the lines of comments just above it.
+pub(super) fn for_line(file: &SourceFile, line: usize) -> impl Iterator<Item = Comment> {
+    let first = (0..line).rev().take_while(|above| is_comment_line(file, *above)).last().unwrap_or(line);
+    let nearby = find_within(file, file.line_range(first).start..file.line_range(line).end);
+    nearby.into_iter().filter(move |comment| comment.line == line)
+}
+
+fn find_within(file: &SourceFile, range: Range<usize>) -> Vec<Comment> {
+    let text = &file.text[range.clone()];
     // Asking whether is several times quicker than asking where.
-    if !file.text.contains(MARK) {
+    if !text.contains(MARK) {
         return Vec::new();
     }
-    let comment = |(at, _): (usize, &str)| {
+    let comment = |at: usize| {
         let index = file.line_index(at);
         let Range { start, end } = file.line_range(index);
         let before = file.text[start..at].trim_end();
@@ -36,14 +48,15 @@ pub(super) fn find(file: &SourceFile) -> Vec<Comment> {
             line,
         })
     };
-    file.text.match_indices(MARK).filter_map(comment).collect()
+    text.match_indices(MARK).filter_map(|(at, _)| comment(range.start + at)).collect()
 }
 
 fn next_line_of_code(file: &SourceFile, comment: usize) -> usize {
-    let is_comment = |index: &usize| {
-        ["#", "//"].iter().any(|start| file.text[file.line_range(*index)].trim_start().starts_with(start))
-    };
-    (comment + 1..).find(|index| !is_comment(index)).unwrap_or(comment + 1)
+    (comment + 1..).find(|index| !is_comment_line(file, *index)).unwrap_or(comment + 1)
+}
+
+fn is_comment_line(file: &SourceFile, index: usize) -> bool {
+    ["#", "//"].iter().any(|start| file.text[file.line_range(index)].trim_start().starts_with(start))
 }
 
 #[cfg(test)]

@@ -76,6 +76,19 @@ impl Registry {
         model: Option<&CostModel<&Analysis>>,
         resources: &[&Resource],
     ) -> Vec<Finding> {
+        let mut findings = self.run_on_each(analysis, model, resources);
+        findings.extend(rules::policy::faults(analysis));
+        findings.extend(model.filter(|_| self.checks_budgets(analysis)).into_iter().flat_map(budget::check));
+        findings
+    }
+
+    /// What is wrong with each of these resources by itself.
+    pub(super) fn run_on_each(
+        &self,
+        analysis: &Analysis,
+        model: Option<&CostModel<&Analysis>>,
+        resources: &[&Resource],
+    ) -> Vec<Finding> {
         let select = &analysis.settings.select;
         let is_asked_for =
             |id: &RuleId| self.is_on(*id) && (select.is_empty() || select.iter().any(|name| name == id.0));
@@ -87,10 +100,7 @@ impl Registry {
             let estimate = LazyCell::new(|| model?.estimate(resource, Detail::OwnCost));
             run_on(&wanted, &|context| run_house_rules(&house, context, &|| estimate.as_ref()), analysis, resource)
         };
-        let mut findings: Vec<Finding> = resources.flat_map_iter(on_one).collect();
-        findings.extend(rules::policy::faults(analysis));
-        findings.extend(model.filter(|_| self.checks_budgets(analysis)).into_iter().flat_map(budget::check));
-        findings
+        resources.flat_map_iter(on_one).collect()
     }
 
     /// Whether [`Self::attach_amounts`] may add to this finding.

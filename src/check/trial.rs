@@ -8,7 +8,7 @@ impl Registry {
     /// What the rules find in a resource, without prices and before exceptions. What Databricks would refuse keeps its
     /// own severity, whatever the config makes of it.
     pub fn findings_in(&self, analysis: &Analysis, resource: &Resource) -> Vec<Finding> {
-        let mut findings = self.run(analysis, None, &[resource]);
+        let mut findings = self.run_on_each(analysis, None, &[resource]);
         if !self.is_on(rule::POLICY_VIOLATION) {
             findings.retain(|finding| finding.rule != rule::POLICY_VIOLATION);
             let judged = resource
@@ -41,7 +41,6 @@ pub fn is_ignored_by_config(analysis: &Analysis, finding: &Finding) -> bool {
 /// Whether a comment at its line silences a finding.
 pub fn is_ignored_by_comment(analysis: &Analysis, finding: &Finding) -> bool {
     let file = analysis.sources.file(finding.span.file);
-    let at_its_line = |comment: &comments::Comment| comment.line == file.line_index(finding.span.start as usize);
-    let names = comments::find(&file).into_iter().filter(at_its_line).flat_map(|comment| comment.rules);
+    let names = comments::for_line(&file, file.line_index(finding.span.start as usize)).flat_map(|one| one.rules);
     names.flatten().any(|name| name == finding.rule.0)
 }

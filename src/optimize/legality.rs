@@ -6,7 +6,7 @@ use super::step::{Lever, Obstacle, Step};
 use crate::analysis::Analysis;
 use crate::check::{self, Registry};
 use crate::cost;
-use crate::model::{Finding, Kind, Resource, ResourceId, RuleId, Severity, Value, rule};
+use crate::model::{Cluster, Finding, Kind, Resource, ResourceId, RuleId, Severity, Value, rule};
 
 pub struct Judge<'a> {
     analysis: &'a Analysis,
@@ -59,20 +59,20 @@ impl<'a> Judge<'a> {
         let is_meant = |finding: &&Finding| {
             check::is_ignored_by_comment(self.analysis, finding) || check::is_ignored_by_config(self.analysis, finding)
         };
-        let ended = beyond(&old.findings, &new.findings, |finding| finding.rule).find(is_meant);
-        ended.map(|finding| Obstacle::Exception(finding.rule, finding.span)).or_else(|| self.unread_policy(old, new))
+        if let Some(ended) = beyond(&old.findings, &new.findings, |finding| finding.rule).find(is_meant) {
+            return Some(Obstacle::Exception(ended.rule, ended.span));
+        }
+        let (before, after) = (old.resource.clusters(), new.resource.clusters());
+        let mut changed = after.iter().filter(|cluster| before.iter().all(|own| own.spec != cluster.spec));
+        changed.find_map(|cluster| self.unread_policy(cluster))
     }
 
-    /// Where a cluster changes under a policy that is not known in full, nobody can say that the change is allowed.
-    fn unread_policy(&self, old: &Checked, new: &Checked) -> Option<Obstacle> {
+    /// Nobody can say that a change is allowed if the cluster has a policy that is not known in full.
+    fn unread_policy(&self, cluster: &Cluster<'_>) -> Option<Obstacle> {
         let Analysis { inventory, policies, .. } = self.analysis;
-        if !new.findings.iter().any(check::is_about_a_gap) && self.registry.is_on(rule::UNKNOWN_POLICY) {
+        if !policies.effective(inventory, cluster).policy_is_unknown {
             return None;
         }
-        let before = old.resource.clusters();
-        let mut changed = new.resource.clusters();
-        changed.retain(|cluster| before.iter().all(|own| own.spec != cluster.spec));
-        let cluster = changed.iter().find(|cluster| policies.effective(inventory, cluster).policy_is_unknown)?;
         policies.judge(inventory, cluster).pop().map(|finding| Obstacle::UnreadPolicy(Box::new(finding)))
     }
 

@@ -214,10 +214,12 @@ fn ranked_in_group(
             queue.push((now, index, deferrals + 1));
             continue;
         }
-        steps[index].record(&scenario, &trial);
+        steps[index].saving = trial.saving;
+        let after = trial.accept();
+        steps[index].record_assumptions(&scenario, &after);
         // What loses its price stays in the totals at its old figure, so later steps are priced without that edit.
-        if !trial.saving.loses_price {
-            scenario = trial.accept();
+        if !steps[index].saving.loses_price {
+            scenario = after;
         }
         order.push(index);
         for &next in needed_by.get(&steps[index].number).into_iter().flatten() {
@@ -248,14 +250,14 @@ fn totals<A: Deref<Target = Analysis> + Sync>(
 ) -> Vec<PlannedTotal> {
     let priced = steps.iter().filter(|step| !step.saving.loses_price);
     let groups = by_group(model, priced, |step| step.resource).into_par_iter();
-    let changes: Vec<_> = groups.flat_map_iter(|steps| changes_in_group(model, &steps)).collect();
+    let mut changes = FxHashMap::<_, Vec<Cost>>::default();
+    for (id, change) in groups.flat_map_iter(|steps| changes_in_group(model, &steps)).collect::<Vec<_>>() {
+        let resource = &model.analysis().inventory[id];
+        changes.entry((resource.project.clone(), resource.target.clone())).or_default().push(change);
+    }
     let total = |total: &crate::cost::Total| {
-        let is_here = |id: ResourceId| {
-            let resource = &model.analysis().inventory[id];
-            resource.project == total.project && resource.target == total.target
-        };
-        let own = changes.iter().filter(|(id, _)| is_here(*id)).map(|(_, change)| *change);
-        let after = total.per_month.map(|before| own.fold(before, |sum, change| sum + change).ordered());
+        let own = changes.get(&(total.project.clone(), total.target.clone())).into_iter().flatten();
+        let after = total.per_month.map(|before| own.fold(before, |sum, change| sum + *change).ordered());
         PlannedTotal {
             project: total.project.clone(),
             target: total.target.clone(),

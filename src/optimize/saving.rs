@@ -86,15 +86,14 @@ pub fn is_paused(scenario: &Scenario, id: ResourceId) -> bool {
 }
 
 impl Step {
-    /// Records what the step saves, and what that figure rests on.
-    pub(super) fn record(&mut self, before: &Scenario, trial: &Trial) {
-        self.saving = trial.saving;
+    /// Records what the step's saving depends on, from the scenarios before and after it.
+    pub(super) fn record_assumptions(&mut self, before: &Scenario, after: &Scenario) {
         if self.lever == Lever::RightSize {
             self.saving.if_slower = self.saving_if_slower(before);
         }
         let users = before.users_of(self.edited());
-        let estimates: Vec<Estimate> = users.into_iter().filter_map(|id| estimate(&trial.after, id)).collect();
-        let has_amount = trial.saving.per_month.or(trial.saving.per_run).is_some();
+        let estimates: Vec<Estimate> = users.into_iter().filter_map(|id| estimate(after, id)).collect();
+        let has_amount = self.saving.per_month.or(self.saving.per_run).is_some();
         self.run_time = estimates.iter().flat_map(run_times).min().filter(|_| has_amount);
 
         self.rests_on.retain(|assumes| !matches!(assumes, Assumes::DoubtfulPrice(_) | Assumes::ClusterStops(_)));
@@ -106,7 +105,7 @@ impl Step {
         if self.lever == Lever::JobCluster {
             let left = text::distinct(self.edited().flat_map(|job| before.shared_compute_of(job)));
             let has_month = |scenario: &Scenario, id| scenario.shared_bill(id).per_month.is_some();
-            let stopped = left.into_iter().filter(|id| has_month(before, *id) && !has_month(&trial.after, *id));
+            let stopped = left.into_iter().filter(|id| has_month(before, *id) && !has_month(after, *id));
             self.rests_on.extend(stopped.map(|id| Assumes::ClusterStops(before.resource(id).key.clone())));
         }
     }
