@@ -1,12 +1,14 @@
 //! Whether an edit breaks a rule. The registry decides, as it would in a check of the edited files.
 
+use std::cmp::Reverse;
+
 use rustc_hash::FxHashMap;
 
 use super::step::{Lever, Obstacle, Step};
 use crate::analysis::Analysis;
 use crate::check::{self, Registry};
-use crate::cost;
-use crate::model::{Cluster, Finding, Kind, Resource, ResourceId, RuleId, Severity, Value, rule};
+use crate::cost::{self, Scenario};
+use crate::model::{Cluster, Finding, Inventory, Kind, Resource, ResourceId, RuleId, Severity, Value, rule};
 
 pub struct Judge<'a> {
     analysis: &'a Analysis,
@@ -53,7 +55,7 @@ impl<'a> Judge<'a> {
         let is_unchecked = |finding: &Finding| finding.rule == rule::UNCHECKED_VALUE && lever != Lever::JobCluster;
         let counts = |finding: &&Finding| self.is_reported(finding) || is_unchecked(finding);
         let brought = beyond(&new.findings, &old.findings, wording).filter(counts);
-        if let Some(finding) = brought.min_by_key(|finding| std::cmp::Reverse(finding.severity)) {
+        if let Some(finding) = brought.min_by_key(|finding| Reverse(finding.severity)) {
             return Some(Obstacle::Finding(Box::new(finding.clone())));
         }
         let is_meant = |finding: &&Finding| {
@@ -65,6 +67,22 @@ impl<'a> Judge<'a> {
         let (before, after) = (old.resource.clusters(), new.resource.clusters());
         let mut changed = after.iter().filter(|cluster| before.iter().all(|own| own.spec != cluster.spec));
         changed.find_map(|cluster| self.unread_policy(cluster))
+    }
+
+    /// Why the policies of a pool's clusters do not allow the node type that a step gives the pool.
+    pub fn obstacle_in_pool(&self, scenario: &Scenario, step: &Step) -> Option<Obstacle> {
+        let Analysis { inventory, policies, .. } = self.analysis;
+        let edited = self.inventory_after(&[step]);
+        let mut users = Vec::from_iter(scenario.users_of([step.resource]));
+        users.sort_unstable();
+        let clusters = users.into_iter().flat_map(|user| scenario.resource(user).clusters());
+        let draws_from_it =
+            |cluster: &Cluster<'_>| policies.effective(inventory, cluster).pools().any(|pool| pool.id == step.resource);
+        clusters.filter(draws_from_it).find_map(|cluster| {
+            let [old, new] = [inventory, &edited].map(|inventory| policies.judge(inventory, &cluster));
+            let brought = beyond(&new, &old, wording).min_by_key(|finding| Reverse(finding.severity));
+            brought.map(|finding| Obstacle::Finding(Box::new(finding.clone()))).or_else(|| self.unread_policy(&cluster))
+        })
     }
 
     /// Nobody can say that a change is allowed if the cluster has a policy that is not known in full.
@@ -84,17 +102,21 @@ impl<'a> Judge<'a> {
 
     /// The errors and warnings of the whole project with these steps taken.
     pub fn whole_check(&self, prices: &cost::Settings, steps: &[&Step]) -> Vec<Finding> {
-        let Analysis { sources, settings, inventory, .. } = self.analysis;
-        let mut inventory = inventory.clone();
-        for (id, change) in steps.iter().flat_map(|step| &step.edits) {
-            inventory.edit(*id, change);
-        }
-        let edited = Analysis::with_inventory(sources.edited([]), settings.clone(), inventory);
+        let Analysis { sources, settings, .. } = self.analysis;
+        let edited = Analysis::with_inventory(sources.edited([]), settings.clone(), self.inventory_after(steps));
         let watched = edited.affected();
         let resources = edited.inventory.resources().iter().filter(|resource| watched.contains(&resource.id));
         let mut findings = check::before_exceptions(&edited, prices, &Vec::from_iter(resources));
         findings.retain(|finding| self.is_reported(finding));
         findings
+    }
+
+    fn inventory_after(&self, steps: &[&Step]) -> Inventory {
+        let mut inventory = self.analysis.inventory.clone();
+        for (id, change) in steps.iter().flat_map(|step| &step.edits) {
+            inventory.edit(*id, change);
+        }
+        inventory
     }
 
     /// Those of `after` that `before` lacks, each with its resource. Amounts in a message do not make a finding new.

@@ -244,6 +244,10 @@ impl<'a> Search<'a> {
         if let Some(finding) = banned.get(&step.subject()) {
             return Err(Obstacle::Finding(Box::new(finding.clone())));
         }
+        let retypes_a_pool = step.lever == Lever::NodeType && self.scenario.resource(step.resource).kind == Kind::Pool;
+        if retypes_a_pool && let Some(obstacle) = judge.obstacle_in_pool(&self.scenario, step) {
+            return Err(obstacle);
+        }
         let mut all = Vec::new();
         for edits in step.edits.chunk_by(|one, next| one.0 == next.0) {
             let resource = self.scenario.resource(edits[0].0);

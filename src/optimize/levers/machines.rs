@@ -59,9 +59,7 @@ pub fn node_type_of_pool(search: &Search, id: ResourceId) -> Option<Vec<Step>> {
         let step = Step::new(Lever::NodeType, pool).set(&[], &pool.spec, "node_type_id", choice.worker.name);
         step.assuming([Assumes::NoSlowerOnOtherNodes, Assumes::PoolCanBeReplaced])
     };
-    let allowed =
-        search.context.nodes.choices_for_pool(&search.scenario, pool)?.into_iter().filter(|choice| choice.is_allowed);
-    Some(allowed.map(step).collect())
+    Some(Choice::worth_trying(search.context.nodes.choices_for_pool(&search.scenario, pool)?).map(step).collect())
 }
 
 pub fn serverless_standard_mode(search: &Search, id: ResourceId) -> Option<Vec<Step>> {

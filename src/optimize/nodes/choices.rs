@@ -115,7 +115,7 @@ impl NodeSearch {
     }
 
     /// The types that suit every cluster which draws on a pool. They keep its architecture, since a cluster may draw on
-    /// two pools. `None` if it has no user, or one that cannot be judged.
+    /// two pools. `None` if it has no user, or one that has no price.
     pub fn choices_for_pool(&self, scenario: &Scenario, pool: &Resource) -> Option<Vec<Choice>> {
         let links = scenario.users_of([pool.id]).into_iter().filter(|id| *id != pool.id);
         let mut uses: Vec<(Arc<Offers>, NodeTime)> = Vec::new();
@@ -128,8 +128,7 @@ impl NodeSearch {
                     .into_iter()
                     .filter(|role| config.pool(*role).known().is_some_and(|own| own.id == pool.id))
                 {
-                    let cluster =
-                        billed.iter().find(|own| own.written.role == written.role && !config.policy_is_unknown)?;
+                    let cluster = billed.iter().find(|own| own.written.role == written.role)?;
                     uses.push((self.offers(scenario, cluster, role, None, false)?, cluster.monthly_time(role)));
                 }
             }
@@ -179,7 +178,7 @@ impl NodeSearch {
         }
         let offer = |node_type: NodeType| {
             let is_allowed =
-                !governance.policies().iter().any(|policy| policy.refuses(attribute(role), node_type.name));
+                !governance.policies().iter().any(|policy| policy.refuses_node_type(attribute(role), node_type.name));
             Some(Offer { node_type, price: cluster.node_price(node_type.name, inputs.settings)?, is_allowed })
         };
         let fitting = NodeType::all(own.cloud)

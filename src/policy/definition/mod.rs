@@ -97,6 +97,12 @@ impl Policy {
         self.rule(path).is_some_and(|rule| value::test(rule, &Node::new(text, rule.span)).is_failure())
     }
 
+    /// Whether its rule for the workers' or the driver's node type keeps a cluster from running on this type. A
+    /// `forbidden` rule does not, since the type may come from a pool, and a driver takes the workers' type.
+    pub fn refuses_node_type(&self, path: &str, name: &str) -> bool {
+        self.refuses(path, name) && !self.rule(path).is_some_and(Rule::is_forbidden)
+    }
+
     pub(in crate::policy) fn allows_type(&self, cluster_type: ClusterType) -> bool {
         !self.refuses("cluster_type", cluster_type.as_str())
     }

@@ -98,3 +98,42 @@ message = "only these types are approved"
     assert_eq!(new_value(of_lever(&plan, "steps", "node-type").unwrap(), "node_type_id").unwrap(), "r5d.xlarge");
     assert_eq!(of_lever(&plan, "blocked", "node-type").unwrap()["rule"], "intel-only");
 }
+
+/// The plan for a daily job whose cluster has the policy `P1`, and draws from a pool of i3en.xlarge.
+fn pooled_under(definition: Option<Json>) -> Json {
+    let pool = json!({"instance_pool_name": "shared", "node_type_id": "i3en.xlarge", "aws_attributes": {"availability": "ON_DEMAND"}});
+    let pooled = json!({"spark_version": "17.3.x-scala2.13", "num_workers": 2, "policy_id": "P1",
+                        "instance_pool_id": "${resources.instance_pools.shared.id}"});
+    let jobs = json!({"etl": job("etl", DAILY, json!([task("t", json!({"new_cluster": pooled}))]))});
+    let bundle = json!({"bundle": {"name": "b"}, "resources": {"instance_pools": {"shared": pool}, "jobs": jobs}});
+    let project = Project::new(&[("databricks.yml", &bundle.to_string())]);
+    if let Some(definition) = definition {
+        project.write("policy.json", policy(definition).to_string());
+    }
+    plan(&project, &[])
+}
+
+#[test]
+fn a_pool_gets_the_best_type_that_its_clusters_may_use_and_a_cheaper_one_is_blocked() {
+    let listed = json!({"type": "allowlist", "values": ["i3en.xlarge", "r6id.xlarge"], "isOptional": true});
+    let limited = pooled_under(Some(json!({"node_type_id": listed})));
+    assert_eq!(new_value(&limited["steps"][0], "node_type_id").unwrap(), "r6id.xlarge");
+    let blocked = of_lever(&limited, "blocked", "node-type").unwrap();
+    assert_eq!([&blocked["resource"], &blocked["rule"], &blocked["file"]], ["pool.shared", "policy-violation", "policy.json"]);
+    assert!(amount(&blocked["saving_per_month"]) > 0.into());
+
+    let unread = pooled_under(None);
+    assert_eq!((ids(&unread), &unread["blocked"][0]["rule"]), (Vec::new(), &json!("unknown-policy")));
+}
+
+#[test]
+fn a_type_that_may_not_be_written_can_still_come_from_the_pool_or_the_workers() {
+    let forbidden = json!({"type": "forbidden"});
+    let pooled = pooled_under(Some(json!({"node_type_id": forbidden, "driver_node_type_id": forbidden})));
+    assert_eq!(ids(&pooled), ["default/pool.shared/node-type"]);
+
+    let listed = json!({"type": "allowlist", "values": ["i3.xlarge", "r5d.xlarge"]});
+    let plan = plan(&under(json!({"node_type_id": listed, "driver_node_type_id": forbidden})), &[]);
+    let step = of_lever(&plan, "steps", "node-type").unwrap();
+    assert_eq!(step["changes"], json!([{"attribute": "node_type_id", "from": "i3.xlarge", "to": "r5d.xlarge"}]));
+}
