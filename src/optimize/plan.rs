@@ -44,7 +44,8 @@ pub struct PlannedTotal {
 
 #[derive(Debug, Clone, Copy)]
 pub struct Goal {
-    pub wanted_per_month: Decimal,
+    /// `None` for a share of a bill that is not known.
+    pub wanted_per_month: Option<Decimal>,
     pub reached: bool,
 }
 
@@ -73,16 +74,13 @@ impl Plan {
 
     /// The least risky steps that together save `wanted` a month, or all of them if they fall short.
     pub fn towards<A: Deref<Target = Analysis> + Sync>(&self, model: &CostModel<A>, wanted: Increase) -> Self {
+        let bill = self.before().map(|cost| cost.total).filter(|total| self.today.is_complete() || !total.is_zero());
         let wanted_per_month = match wanted {
-            Increase::Amount(dollars) => dollars.0,
-            Increase::Percent(percent) => {
-                self.before().unwrap_or_default().total.saturating_mul(percent / Decimal::ONE_HUNDRED)
-            }
+            Increase::Amount(dollars) => Some(dollars.0),
+            Increase::Percent(percent) => bill.map(|bill| bill.saturating_mul(percent / Decimal::ONE_HUNDRED)),
         };
         let (mut steps, mut saved) = (Vec::new(), Decimal::ZERO);
-        // A share of a bill that is not known cannot be reached.
-        let is_known = self.before().is_some() || matches!(wanted, Increase::Amount(_));
-        let is_met = |saved| is_known && round(saved, 2) >= round(wanted_per_month, 2);
+        let is_met = |saved| wanted_per_month.is_some_and(|wanted| round(saved, 2) >= round(wanted, 2));
         for step in ranked(model, self.steps.clone(), true) {
             if is_met(saved) {
                 break;

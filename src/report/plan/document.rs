@@ -49,10 +49,10 @@ pub fn details(report: PlanReport) -> Document {
     let (mut document, plan, sources) = (Document::default(), report.plan, &report.analysis.sources);
     if let Some(goal) = plan.goal {
         let outcome = if goal.reached { "is met, with the least risky steps first" } else { "is not met" };
-        document.push(Block::Paragraph(format!(
-            "The goal of saving {} a month {outcome}.",
-            dollars(goal.wanted_per_month)
-        )));
+        document.push(Block::Paragraph(match goal.wanted_per_month {
+            Some(wanted) => format!("The goal of saving {} a month {outcome}.", dollars(wanted)),
+            None => "The goal is a share of the monthly bill, which is not known.".to_owned(),
+        }));
     }
     if plan.totals.len() > 1 && !plan.steps.is_empty() {
         document.table(["A month of", "Today", "After", "Saving"], 1, plan.totals.iter().map(total_row));

@@ -24,6 +24,17 @@ fn the_largest_saving_comes_first_and_with_a_goal_the_least_risky() {
 }
 
 #[test]
+fn a_share_of_an_unknown_bill_has_no_amount_and_is_never_reached() {
+    let mut paused = on_own_cluster("paused", DAILY);
+    paused["schedule"]["pause_status"] = json!("PAUSED");
+    for specs in [vec![on_own_cluster("manual", "")], vec![on_own_cluster("manual", ""), paused]] {
+        let project = project("", &specs);
+        assert_eq!(plan(&project, &["--goal", "30%"])["goal"], json!({"wanted_per_month": null, "reached": false}));
+        assert!(project.run(&["optimize", "--goal", "30%"]).stdout.contains("monthly bill, which is not known"));
+    }
+}
+
+#[test]
 fn only_takes_a_step_with_those_that_it_needs_and_names_a_near_miss() {
     let project = mixed();
     let chosen = plan(&project, &["--only", "job.small/team/spot-workers", "--apply"]);
