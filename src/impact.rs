@@ -105,7 +105,7 @@ impl Trial {
 
     pub fn impact(&self, prices: &cost::Settings) -> Impact<'_> {
         let models = [&self.before, &self.after].map(|side| CostModel::new(side, prices.clone()));
-        let [before, after] = models.each_ref().map(|model| check::check_priced(model, Vec::new()).findings);
+        let [before, after] = models.each_ref().map(findings_outside_policies);
         let (mut gained, lost) = (absent_from(&before, &after), absent_from(&after, &before));
         let (by_resource, gained_by, lost_by) = (group(&before), group(&gained), group(&lost));
         let effect = |resource: &Resource| {
@@ -199,6 +199,13 @@ impl Trial {
     }
 }
 
+/// The findings of a check, without those about the policies themselves, which [`Trial::new_faults`] compares.
+fn findings_outside_policies(model: &CostModel<&Analysis>) -> Vec<Finding> {
+    let mut findings = check::check_priced(model, Vec::new()).findings;
+    findings.retain(|finding| finding.owner(&model.analysis().inventory).is_none_or(|owner| owner.kind != Kind::Policy));
+    findings
+}
+
 type Groups<'a> = IndexMap<(String, String, Option<String>), Vec<&'a Finding>>;
 
 fn group(findings: &[Finding]) -> Groups<'_> {
@@ -218,9 +225,7 @@ fn absent_from(others: &[Finding], findings: &[Finding]) -> Vec<Finding> {
         (*rule, *severity, *span, attribute, resource, project, target)
     }
     let known: FxHashSet<_> = others.iter().map(key).collect();
-    let policies = format!("{}.", Kind::Policy);
-    let is_of_policy = |finding: &Finding| finding.resource.as_ref().is_some_and(|own| own.starts_with(&policies));
-    findings.iter().filter(|finding| !is_of_policy(finding) && !known.contains(&key(finding))).cloned().collect()
+    findings.iter().filter(|finding| !known.contains(&key(finding))).cloned().collect()
 }
 
 fn differences_in(path: &str, before: Option<&Node>, after: Option<&Node>, found: &mut Vec<String>) {

@@ -86,8 +86,12 @@ impl Document {
         if is_alias(node) {
             return;
         }
-        self.tokens.extend(node.is_scalar().then_some(span));
-        node.items().iter().for_each(|item| self.index(item, Some(Parent { span, key_span: None })));
+        if node.is_scalar() {
+            self.tokens.push(span);
+        }
+        for item in node.items() {
+            self.index(item, Some(Parent { span, key_span: None }));
+        }
         let entries = own_entries(node);
         if let Some((first, last)) = entries.first().zip(entries.last()) {
             self.outer_keys.insert(span, (first.key_span, last.key_span));

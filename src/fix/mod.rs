@@ -129,7 +129,9 @@ fn wider_settings<'a>(
     let needs_the_rest = !settings.paths.contains(&settings.root) && edited.any(leaves_its_bundle);
     (needs_the_rest || !settings.targets.is_empty()).then(|| {
         let mut wider = Settings { targets: Vec::new(), ..settings.clone() };
-        wider.paths.extend(needs_the_rest.then(|| settings.root.clone()));
+        if needs_the_rest {
+            wider.paths.push(settings.root.clone());
+        }
         wider
     })
 }

@@ -40,8 +40,8 @@ pub(super) fn split(analysis: &Analysis, findings: &[Finding]) -> Option<Vec<Par
     }
     let is_lone_job = |one: &&Resource| one.facts.stands_alone && matches!(one.kind, Kind::Job | Kind::Pipeline);
     let (lone, others): (Vec<&Resource>, Vec<&Resource>) = inventory.resources().iter().partition(is_lone_job);
-    let mut job_files: FxHashSet<FileId> = lone.iter().map(|job| job.span.file).collect();
-    others.iter().for_each(|other| _ = job_files.remove(&other.span.file));
+    let files_of = |resources: &[&Resource]| FxHashSet::from_iter(resources.iter().map(|one| one.span.file));
+    let job_files: FxHashSet<FileId> = &files_of(&lone) - &files_of(&others);
     let part_size = FILES_IN_A_PART.max(others.len());
     if job_files.len() <= part_size {
         return None;

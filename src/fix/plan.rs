@@ -65,12 +65,18 @@ pub(super) fn owner<'a>(inventory: &'a Inventory, finding: &Finding) -> Option<&
     finding.owner(inventory).filter(|owner| Some(owner.span) == finding.declared_at)
 }
 
-/// The value that a change rewrites, or the map or list that it reworks.
+/// The path of the value that a change sets or adds to, or of the map in which it renames or replaces an entry.
+pub(super) fn edited_path(change: &Change) -> &[String] {
+    match change.action {
+        Action::Set(_) | Action::Append(_) => &change.path,
+        Action::Rename(_) | Action::Replace(_) => &change.path[..change.path.len().saturating_sub(1)],
+    }
+}
+
+/// The value at a change's [`edited_path`], or the deepest one on the way there that exists.
 pub(super) fn edited<'a>(resource: &'a Resource, change: &Change) -> &'a Node {
-    let keeps_its_key = matches!(change.action, Action::Set(_) | Action::Append(_));
-    let depth = change.path.len().saturating_sub(usize::from(!keeps_its_key));
     let mut node = &resource.spec;
-    for key in &change.path[..depth] {
+    for key in edited_path(change) {
         let Some(child) = node.child(key) else { break };
         node = child;
     }

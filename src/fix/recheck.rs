@@ -174,16 +174,18 @@ fn differences(key: &str, expected: &Node, actual: &Node, places: &mut Vec<Span>
             for (key, entry) in ours.entries() {
                 match theirs.get(key) {
                     Some(other) => differences(key, &entry.node, other, places),
-                    None => places.extend(counts(&entry.node).then_some(entry.key_span)),
+                    None if counts(&entry.node) => places.push(entry.key_span),
+                    None => {}
                 }
             }
-            let has_more = theirs.iter().any(|(key, node)| ours.get(key).is_none() && counts(node));
-            places.extend(has_more.then_some(expected.span()));
+            if theirs.iter().any(|(key, node)| ours.get(key).is_none() && counts(node)) {
+                places.push(expected.span());
+            }
         }
         (Value::List(ours), Value::List(theirs)) if ours.len() == theirs.len() => {
-            in_order(key, ours)
-                .zip(in_order(key, theirs))
-                .for_each(|(ours, theirs)| differences("", ours, theirs, places));
+            for (ours, theirs) in in_order(key, ours).zip(in_order(key, theirs)) {
+                differences("", ours, theirs, places);
+            }
         }
         _ if expected.is_scalar() && expected.to_text() == actual.to_text() => {}
         _ => places.push(expected.span()),

@@ -118,7 +118,11 @@ impl Search<'_> {
                 let spec = intent.specs.entry(resource.id).or_insert_with(|| resource.spec.clone());
                 for change in &cure.remedy.changes {
                     let made = changes.entry((resource.id, &change.path)).or_default();
-                    if !made.contains(&change) && made.push_mut(change).apply(spec).is_none() {
+                    if made.contains(&change) {
+                        continue;
+                    }
+                    made.push(change);
+                    if change.apply(spec).is_none() {
                         unmade.push(resource);
                     }
                 }

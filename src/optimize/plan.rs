@@ -222,7 +222,9 @@ fn ranked_in_group(
         order.push(index);
         for &next in needed_by.get(&steps[index].number).into_iter().flatten() {
             waiting_for[next] -= 1;
-            ready.extend((waiting_for[next] == 0).then_some(next));
+            if waiting_for[next] == 0 {
+                ready.push(next);
+            }
         }
     }
     let mut steps: Vec<Option<Step>> = steps.into_iter().map(Some).collect();

@@ -1,18 +1,14 @@
 //! The net effect of several changes to one spec, as changes to the spec in the file.
 
+use crate::fix::plan::edited_path;
 use crate::model::{Action, Change, Node, Provenance, Value};
 
 /// Makes a change, and marks all on its path as no longer what its text says.
 pub(super) fn apply(change: &Change, spec: &mut Node) -> Option<()> {
     change.apply(spec)?;
-    let depth = change.path.len() - usize::from(matches!(change.action, Action::Replace(_) | Action::Rename(_)));
     let mut node = spec;
-    for key in &change.path[..depth] {
-        node = if node.is_list() {
-            node.items_mut()?.get_mut(key.parse::<usize>().ok()?)?
-        } else {
-            node.as_map_mut()?.get_mut(key)?
-        };
+    for key in edited_path(change) {
+        node = node.child_mut(key)?;
         node.origin.span.end = node.origin.span.start;
         node.origin.provenance = Provenance::Computed;
     }
@@ -38,8 +34,7 @@ pub(super) fn rests_on(change: &Change, earlier: &Change, old: &Node) -> bool {
 
 /// Whether a change may be behind a difference at `path`.
 pub(super) fn bears_on(change: &Change, path: &[String]) -> bool {
-    let moves_keys = matches!(change.action, Action::Replace(_) | Action::Rename(_));
-    let own = &change.path[..change.path.len().saturating_sub(usize::from(moves_keys))];
+    let own = edited_path(change);
     own.starts_with(path) || path.starts_with(own)
 }
 

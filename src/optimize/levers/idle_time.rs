@@ -4,6 +4,8 @@ use crate::model::{Field, Kind, PoolConfig, ResourceId, WarehouseConfig};
 use crate::optimize::search::Search;
 use crate::optimize::step::{Assumes, Lever, Step};
 
+/// The shortest auto-termination that Databricks accepts for a cluster.
+const LEAST_CLUSTER_MINUTES: i64 = 10;
 /// The least that a pro or classic warehouse takes. A serverless one has it as its default.
 const WAREHOUSE_MINUTES: i64 = 10;
 /// A warehouse whose saving cannot be priced is worth a step only if it idles at least this long.
@@ -36,7 +38,7 @@ fn auto_termination(search: &Search, id: ResourceId, applies: impl Fn(i64) -> bo
     let cluster = *resource.clusters().first()?;
     let config = scenario.inputs().policies.effective(scenario.inputs().inventory, &cluster);
     let now = config.autotermination_minutes().value.known().filter(|minutes| applies(*minutes))?;
-    let wanted = scenario.settings.scope(resource).idle_minutes().max(10);
+    let wanted = scenario.settings.scope(resource).idle_minutes().max(LEAST_CLUSTER_MINUTES);
     if (1..=wanted).contains(&now) {
         return None;
     }

@@ -43,6 +43,7 @@ fn on_each(search: &mut Search, lever: Lever, alternatives: fn(&Search, Resource
     }
 }
 
+/// `try_on` offers its steps to the search itself, so that of many node types only those that are tried become steps.
 fn on_each_cluster(search: &mut Search, lever: Lever, try_on: fn(&mut Search, &BilledCluster) -> Option<bool>) {
     for id in search.members.clone() {
         // The first search for node types takes most of the time, so progress is counted there.

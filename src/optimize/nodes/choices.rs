@@ -101,13 +101,15 @@ impl NodeSearch {
                 consider(&same_type(&workers, driver).unwrap_or(workers.own), driver);
             }
         } else {
-            let cheapest = &drivers.cheapest;
             for worker in &workers.others {
                 let alike = same_type(&drivers, worker);
-                let candidates = alike.iter().chain([&drivers.own]).chain(cheapest);
-                candidates.for_each(|driver| consider(worker, driver));
+                for driver in alike.iter().chain([&drivers.own]).chain(&drivers.cheapest) {
+                    consider(worker, driver);
+                }
             }
-            drivers.others.iter().for_each(|driver| consider(&workers.own, driver));
+            for driver in &drivers.others {
+                consider(&workers.own, driver);
+            }
         }
         choices.sort_by_key(|choice| -choice.gain);
         choices.dedup_by_key(|choice| (choice.worker.name, choice.driver.name));
@@ -117,9 +119,9 @@ impl NodeSearch {
     /// The types that suit every cluster which draws on a pool. They keep its architecture, since a cluster may draw on
     /// two pools. `None` if it has no user, or one that has no price.
     pub fn choices_for_pool(&self, scenario: &Scenario, pool: &Resource) -> Option<Vec<Choice>> {
-        let links = scenario.users_of([pool.id]).into_iter().filter(|id| *id != pool.id);
+        let users = scenario.users_of([pool.id]).into_iter().filter(|id| *id != pool.id);
         let mut uses: Vec<(Arc<Offers>, NodeTime)> = Vec::new();
-        for user in links {
+        for user in users {
             let inputs = scenario.inputs();
             let billed = scenario.billed_clusters(user);
             for written in scenario.resource(user).clusters() {

@@ -121,12 +121,12 @@ pub fn may_change_architecture(scenario: &Scenario, cluster: &BilledCluster) -> 
     let inputs = scenario.inputs();
     let governance = inputs.policies.governing(inputs.inventory, &cluster.written);
     let mut policies = governance.policies().iter().map(|policy| &policy.resource(inputs.inventory).spec);
-    let users = scenario.users_of([owner.id]).into_iter().map(|id| scenario.resource(id));
+    let mut users = scenario.users_of([owner.id]).into_iter().map(|id| scenario.resource(id));
     let is_portable = |user: &Resource| {
-        let on_it = user.tasks_and_nested().filter(|task| may_run_on(task, cluster.written.role));
-        !user.facts.partial && !user.facts.unsettled && on_it.into_iter().all(|task| runs_no_jar(&task))
+        let mut on_it = user.tasks_and_nested().filter(|task| may_run_on(task, cluster.written.role));
+        !user.facts.partial && !user.facts.unsettled && on_it.all(|task| runs_no_jar(&task))
     };
-    has_portable_libraries(&config.spec) && policies.all(has_portable_libraries) && users.into_iter().all(is_portable)
+    has_portable_libraries(&config.spec) && policies.all(has_portable_libraries) && users.all(is_portable)
 }
 
 fn may_run_on(task: &Task, role: ClusterRole) -> bool {

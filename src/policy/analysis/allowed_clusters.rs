@@ -136,11 +136,11 @@ impl Policy {
         let filled_idle = self.rule(IDLE).and_then(Rule::fixed_value).and_then(Node::as_number);
         let is_usable =
             |own: &ClusterType| *own == ClusterType::AllPurpose || filled_idle.is_none_or(|idle| idle.is_zero());
-        let machines = lineups.iter().flat_map(|lineup| lineup.workers.iter().chain(lineup.drivers.iter().flatten()));
+        let mut machines = lineups.iter().flat_map(|lineup| lineup.workers.iter().chain(lineup.drivers.iter().flatten()));
         Ok(AllowedClusters {
             types: self.usable_types().filter(is_usable).collect(),
             purchases: self.purchases(cloud, availability, first),
-            draws_on_catalogue: machines.into_iter().any(|machine| !machine.is_named),
+            draws_on_catalogue: machines.any(|machine| !machine.is_named),
             lineups,
             workers: Sizes::of(self).either(),
             dbus: self.dbu_bounds(),

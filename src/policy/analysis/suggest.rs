@@ -110,16 +110,17 @@ impl Survey<'_> {
                 _ => all_have_it = false,
             }
         }
-        Ok(match values.is_empty() {
-            _ if !is_written && NEEDLESS.contains(&path.as_str()) => Some(json!({"type": "forbidden"})),
-            true => None,
-            // It would only keep people from cheaper VMs.
-            false if values.iter().any(|value| value.as_str().is_some_and(|terms| terms.starts_with("ON_DEMAND"))) => {
-                None
-            }
-            false if is_filled && distinct(&values).len() > 1 => Some(one_of(values, false)),
-            false => Some(one_of(values, all_have_it)),
-        })
+        if !is_written && NEEDLESS.contains(&path.as_str()) {
+            return Ok(Some(json!({"type": "forbidden"})));
+        }
+        // A rule that lists on demand would only keep people from cheaper VMs.
+        let is_on_demand = |value: &Json| value.as_str().is_some_and(|terms| terms.starts_with("ON_DEMAND"));
+        if values.is_empty() || values.iter().any(is_on_demand) {
+            return Ok(None);
+        }
+        // Only a fixed rule can fill in what today's policy does, so a list must let those clusters leave it out.
+        let may_be_left_out = is_filled && distinct(&values).len() > 1;
+        Ok(Some(one_of(values, all_have_it && !may_be_left_out)))
     }
 
     /// Nobody is kept from a smaller cluster.
@@ -177,10 +178,11 @@ impl Survey<'_> {
         let are_all_interactive =
             self.clusters.iter().all(|seen| seen.cluster.cluster_type() == ClusterType::AllPurpose);
         let are_alike = self.clusters.iter().all(|seen| seen.running.field(IDLE).integer().known() == longest);
-        Ok(longest.map(|longest| match !all_write_it && are_all_interactive && are_alike {
-            true => json!({"type": "fixed", "value": longest}),
-            false => json!({"type": "range", "minValue": SHORTEST_IDLE, "maxValue": longest}),
-        }))
+        let Some(longest) = longest else { return Ok(None) };
+        if !all_write_it && are_all_interactive && are_alike {
+            return Ok(Some(json!({"type": "fixed", "value": longest})));
+        }
+        Ok(Some(json!({"type": "range", "minValue": SHORTEST_IDLE, "maxValue": longest})))
     }
 
     /// A tag that all write is required, with any value. One that a policy gives to all is still given.
@@ -190,13 +192,15 @@ impl Survey<'_> {
             let path = Path::new(format!("custom_tags.{tag}"));
             let is_written = |seen: &Seen| observe::written(seen.cluster.spec, &path).known().is_some();
             let is_given = |seen: &Seen| observe::written(&seen.running, &path).known().as_ref() == Some(value);
-            let rule = match self.clusters.iter().all(is_written) {
-                _ if tag == "ResourceClass" || tag.contains('*') => return None,
-                true => Ok(json!({"type": "unlimited"})),
-                false if self.clusters.iter().all(is_given) => {
-                    known(value, &path, first).map(|value| one_of(vec![value], true))
-                }
-                false => return None,
+            if tag == "ResourceClass" || tag.contains('*') {
+                return None;
+            }
+            let rule = if self.clusters.iter().all(is_written) {
+                Ok(json!({"type": "unlimited"}))
+            } else if self.clusters.iter().all(is_given) {
+                known(value, &path, first).map(|value| one_of(vec![value], true))
+            } else {
+                return None;
             };
             Some((path.as_str().to_owned(), rule.map(Some)))
         };

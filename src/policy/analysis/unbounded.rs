@@ -157,12 +157,11 @@ impl Policy {
         let workers_count = has_workers || self.forbids(DRIVER) || self.rules_out(DRIVER_POOL) && !own;
         let mut holes = Vec::new();
         if own && is_free(WORKER) && workers_count {
-            holes.push(Hole {
-                defeats: (has_limit(POOL) && pooled && !has_limit(WORKER)).then_some(POOL),
-                ..match has_limit(POOL) && pooled {
-                    true => hole(WORKER, "the pool is optional, and without one any node type is allowed", LIST_TYPES),
-                    false => hole(WORKER, "the workers' node type is free", LIST_TYPES),
-                }
+            holes.push(if has_limit(POOL) && pooled {
+                let reason = "the pool is optional, and without one any node type is allowed";
+                Hole { defeats: (!has_limit(WORKER)).then_some(POOL), ..hole(WORKER, reason, LIST_TYPES) }
+            } else {
+                hole(WORKER, "the workers' node type is free", LIST_TYPES)
             });
         } else if pooled && is_open_to_pools(WORKER, POOL) && workers_count {
             holes.push(hole(POOL, "any pool is allowed, of any node type", LIMIT_POOLS));

@@ -18,12 +18,16 @@ pub fn find(policy: &Policy) -> (Vec<Finding>, Vec<ClusterType>) {
         // Where both kinds of size are required, a cluster is held to the rules of its own kind alone.
         let is_of_size = rule.path.is_autoscale() || rule.path.as_str() == "num_workers";
         let severity = if is_of_size && size::both_required(policy).is_some() { Severity::Warning } else { severity };
-        stopped.extend(types.into_iter().filter(|_| severity == Severity::Error));
+        if severity == Severity::Error {
+            stopped.extend(types);
+        }
         let message = format!("no {clusters} can satisfy policy \"{}\": {reason}", policy.name);
         let finding =
             Finding::new(rule::UNSATISFIABLE_POLICY, severity, rule.span, message).attribute(rule.path.as_str());
-
-        findings.push(other.into_iter().fold(finding, |finding, other| finding.related(other.span, "the other rule")));
+        findings.push(match other {
+            Some(other) => finding.related(other.span, "the other rule"),
+            None => finding,
+        });
     };
 
     for rule in policy.rules.iter().filter(|rule| rule.is_required() && !rule.path.is_wildcard()) {

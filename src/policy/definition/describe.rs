@@ -76,11 +76,8 @@ impl Rule {
             Constraint::Range { min: None, max: None } => "any number".to_owned(),
             Constraint::Blocklist(_) | Constraint::Unlimited => "anything".to_owned(),
         };
-        let presence = match self.optional {
-            _ if self.path.is_virtual() || self.path.is_wildcard() => "",
-            true => "; optional",
-            false => "; required",
-        };
+        let presence = if self.optional { "; optional" } else { "; required" };
+        let presence = if self.path.is_virtual() || self.path.is_wildcard() { "" } else { presence };
         let default = self.default.as_ref().map(|default| format!("; by default {}", quote(default)));
         format!("{limit}{presence}{}", default.unwrap_or_default())
     }
@@ -102,15 +99,8 @@ impl Rule {
         let is_limiting = !matches!(self.constraint, Constraint::Fixed(_) | Constraint::Forbidden);
         let optional = (self.optional && is_limiting).then(|| ("isOptional", node(true.into())));
         let hidden = self.hidden.then(|| ("hidden", node(true.into())));
-        node(
-            [("type", node(kind.into()))]
-                .into_iter()
-                .chain(fields)
-                .chain(optional)
-                .chain(hidden)
-                .collect::<Map>()
-                .into(),
-        )
+        let entries = [("type", node(kind.into()))].into_iter().chain(fields).chain(optional).chain(hidden);
+        node(entries.collect::<Map>().into())
     }
 
     fn without_secrets(&self, value: &Node) -> Node {

@@ -28,7 +28,7 @@ pub fn rules(id: &str, span: Span) -> Option<Vec<Rule>> {
     let read = |section: &str, only_warns: bool| -> Vec<Rule> {
         let rules =
             family.get(section).into_iter().flat_map(Node::fields).flat_map(|(path, rule)| parse(path, span, rule).0);
-        rules.map(|rule| Rule { only_warns, ..rule }).collect()
+        rules.map(|rule| Rule { only_warns, is_inherited: true, ..rule }).collect()
     };
     Some([read("rules", false), read("rules_that_only_warn", true)].concat())
 }

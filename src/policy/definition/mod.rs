@@ -22,6 +22,8 @@ use crate::model::{ClusterType, Finding, Inventory, Map, Node, Resource, Resourc
 use crate::source::Span;
 use crate::text;
 
+const OVERRIDES: &str = "policy_family_definition_overrides";
+/// The limits that the API puts on a policy.
 const MOST_LIBRARIES: usize = 500;
 const LONGEST_NAME: usize = 100;
 
@@ -66,9 +68,9 @@ impl Policy {
             (Some(definition), _) => policy.add_rules("definition", definition),
             (None, Some(family)) => {
                 policy.inherit(family, resource.facts.family.as_ref());
-                spec.get("policy_family_definition_overrides")
-                    .into_iter()
-                    .for_each(|overrides| policy.add_rules("policy_family_definition_overrides", overrides));
+                if let Some(overrides) = spec.get(OVERRIDES) {
+                    policy.add_rules(OVERRIDES, overrides);
+                }
             }
             (None, None) => policy.unknown_part = spec.field("definition").is_unknown().then(|| spec.clone()),
         }
@@ -129,7 +131,7 @@ impl Policy {
         let name = id.as_str().unwrap_or_default();
         self.inherits_node_type = true;
         if let Some(rules) = family::rules(name, id.span()) {
-            self.rules = rules.into_iter().map(|rule| Rule { is_inherited: true, ..rule }).collect();
+            self.rules = rules;
             return;
         }
         self.unknown_part = Some(id.clone());

@@ -27,24 +27,20 @@ pub fn parse(path: &str, span: Span, written: &Node) -> (Vec<Rule>, Option<Findi
     for rule in &rules {
         reader.check_sense(rule);
     }
-    let finding = match (reader.errors.as_slice(), reader.warnings.as_slice()) {
-        ([], []) => None,
-        ([], faults) => Some(Finding::warning(
-            rule::SUSPICIOUS_POLICY,
-            span,
-            format!("the rule for {path} {}", faults.join("; it ")),
-        )),
-        (faults, _) => {
-            Some(Finding::error(rule::INVALID_POLICY, span, format!("the rule for {path} {}", faults.join("; it "))))
-        }
-    };
-    let fate = if rules.is_empty() {
-        "nothing is enforced for it"
+    let message = |faults: &[String]| format!("the rule for {path} {}", faults.join("; it "));
+    let finding = if !reader.errors.is_empty() {
+        let consequence = if rules.is_empty() {
+            "nothing is enforced for it"
+        } else {
+            "clusters are checked against what it seems to mean"
+        };
+        Finding::error(rule::INVALID_POLICY, span, message(&reader.errors)).label(consequence)
+    } else if !reader.warnings.is_empty() {
+        Finding::warning(rule::SUSPICIOUS_POLICY, span, message(&reader.warnings))
     } else {
-        "clusters are checked against what it seems to mean"
+        return (rules, None);
     };
-    let has_errors = !reader.errors.is_empty();
-    (rules, finding.map(|finding| if has_errors { finding.label(fate) } else { finding }.attribute(path)))
+    (rules, Some(finding.attribute(path)))
 }
 
 /// The field of a rule that `written` is, or is a misspelling of.
@@ -168,7 +164,9 @@ impl<'a> Reader<'a> {
                 }
             }
         }
-        self.errors.extend((!misspelt.is_empty()).then(|| format!("writes {}", text::join(&misspelt, "and"))));
+        if !misspelt.is_empty() {
+            self.errors.push(format!("writes {}", text::join(&misspelt, "and")));
+        }
         if let Some(default) = self.field("defaultValue").filter(|value| !value.is_scalar() && !value.is_unknown()) {
             self.warnings.push(format!("has {} as its `defaultValue`, where one value belongs", default.sort()));
         }
@@ -288,12 +286,9 @@ impl<'a> Reader<'a> {
         if rule.path.map_key().is_some_and(|(_, key)| key != "*" && key.contains('*')) {
             self.warnings.push("names one key with a `*` in it, not all the keys that it would match".to_owned());
         }
-        match (rule.path.as_str(), &rule.constraint) {
-            ("dbus_per_hour", Constraint::Range { .. } | Constraint::Unknown(_)) => {}
-            ("dbus_per_hour", _) => {
-                self.warnings.push("is not a `range`, the one type that it is meant for".to_owned())
-            }
-            _ => {}
+        let may_be_a_range = matches!(rule.constraint, Constraint::Range { .. } | Constraint::Unknown(_));
+        if rule.path.as_str() == "dbus_per_hour" && !may_be_a_range {
+            self.warnings.push("is not a `range`, the one type that it is meant for".to_owned());
         }
     }
 }
