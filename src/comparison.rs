@@ -15,7 +15,8 @@ use crate::model::{Excess, Finding};
 use crate::source::{Revision, Sources, Tree};
 use crate::workspace::Workspace;
 
-/// Each side is read under its own config, so that it gives what `check` and `cost` would give there.
+/// A project at a base revision and today. Each side is read under its own config, so that it gives what `check` and
+/// `cost` would give there.
 pub struct Comparison {
     pub base: Analysis,
     pub head: Analysis,
@@ -43,7 +44,7 @@ impl Comparison {
         };
         let mut base = match read_base(tree.clone())? {
             Ok(base) => base,
-            // The change may be the one that mends the config, and must not be stopped by the fault that it mends.
+            // The change may be the one that fixes the config, so a broken config in the base must not stop it.
             Err(fault) => {
                 let mut tree = open()?;
                 tree.borrow(
@@ -75,7 +76,8 @@ impl Comparison {
         Ok(Self { base, head, commit: tree.commit.clone() })
     }
 
-    /// Those of `now` that are not among `before`. A finding is the same on another line, or in a renamed file.
+    /// The findings of `now` that are not among `before`. A finding stays the same on another line, or in a renamed
+    /// file.
     pub fn new_findings(&self, before: &[Finding], now: &[Finding]) -> Vec<Finding> {
         let identify = |side: &Analysis, findings| identities(&side.sources, &side.settings.root, findings);
         let (old_identities, new_identities) = (identify(&self.base, before), identify(&self.head, now));
@@ -90,7 +92,7 @@ impl Comparison {
     }
 }
 
-/// The project that `now` is, as a commit had it.
+/// Reads the same project as `now`, as it was in a commit.
 pub fn read_revision(workspace: &Workspace, now: &Analysis, commit: &str) -> Result<Analysis, Fatal> {
     let tree = Arc::new(open(workspace, &now.settings, commit)?);
     let analysis = read(tree.clone(), workspace, &now.settings, &[]);
@@ -124,7 +126,8 @@ fn cancel<'a, K: Hash + Eq>(
     old.extend(waiting.into_values().flatten());
 }
 
-/// Takes out each new finding that is an old one with a figure that is no worse. An old one covers one new one.
+/// Takes out each new finding that matches an old one and whose figure is no worse. Each old finding cancels one at
+/// most.
 fn cancel_improved(old: &[Entry<'_>], new: &mut Vec<Entry<'_>>) {
     let key = |(identity, finding): &Entry<'_>| (identity.in_any_file().with_value(String::new()), finding.severity);
     let mut amounts = FxHashMap::<_, Vec<Decimal>>::default();
@@ -171,8 +174,9 @@ fn read(tree: Arc<dyn Tree>, workspace: &Workspace, today: &Settings, also: &[Pa
     Ok(analysis)
 }
 
-/// A path stands for its whole bundle or module, and a policy for what it governs. Where the path is new or gone, the
-/// other side must still read those, or all of them would seem added or removed.
+/// The files that one side checks beyond the paths asked for, since a path stands for its whole bundle or module, and a
+/// policy for what it governs. If the path is new or deleted, the other side must still read those files, or they would
+/// all seem added or removed.
 fn reached_beyond_paths(side: &Analysis) -> Vec<PathBuf> {
     let files: FxHashSet<_> = side.inventory.checked_files().collect();
     let is_asked_for = |file: &PathBuf| side.settings.paths.iter().any(|path| file.starts_with(path));
@@ -182,7 +186,8 @@ fn reached_beyond_paths(side: &Analysis) -> Vec<PathBuf> {
     reached
 }
 
-/// A target must be on one side at least. Reading today's files as `check` does gives the words for one that is not.
+/// Fails if a target that was asked for is on neither side. Today's files are then read as `check` reads them, to get
+/// its error message.
 fn check_targets(options: &Options, base: &Analysis, head: &Analysis) -> Result<(), Fatal> {
     let resources = || base.inventory.selected().chain(head.inventory.selected());
     let unseen: Vec<String> = options

@@ -16,7 +16,8 @@ use crate::model::{Cluster, Finding, Kind, Node, Resource, ResourceId, Severity,
 use crate::policy::{Policies, Policy, RuleChange};
 use crate::text::distinct;
 
-/// The same files, read once. On each side the clusters that the old policies govern meet that side's version.
+/// One project under two versions of its policies. In `after`, each cluster that an old policy governs is checked
+/// against the new version.
 pub struct Trial {
     pub before: Analysis,
     pub after: Analysis,
@@ -27,13 +28,14 @@ pub struct Trial {
     pub added: Vec<String>,
 }
 
+/// What a change to a policy does to a project.
 pub struct Impact<'a> {
     pub revisions: Vec<Revised<'a>>,
-    /// Those that only the new policies give.
+    /// The findings that only the new policies give.
     pub findings: Vec<Finding>,
     /// Every resource with a cluster that the old policies govern.
     pub governed: Vec<Effect<'a>>,
-    /// The new estimates of those that run differently, where their figures changed.
+    /// The new estimates of the resources that run differently, if their figures changed.
     pub repriced: Vec<Estimate>,
 }
 
@@ -44,14 +46,15 @@ pub struct Revised<'a> {
     pub ceilings: [Ceiling; 2],
 }
 
+/// What a change to a policy does to one resource.
 pub struct Effect<'a> {
     pub resource: &'a Resource,
     pub outcome: Outcome,
     /// The attributes that it is newly refused for, or no longer is.
     pub attributes: Vec<String>,
-    /// What its clusters would run with, and did not: "num_workers 2 → 4".
+    /// The values that its clusters would now run with, such as "num_workers 2 → 4".
     pub differences: Vec<String>,
-    /// Only for what runs differently, and has a full price on both sides.
+    /// The change in its monthly cost, if it runs differently and is fully priced under both versions.
     pub change_per_month: Option<Decimal>,
 }
 
@@ -67,7 +70,7 @@ pub enum Outcome {
 }
 
 impl Trial {
-    /// The last two policies that `read` was given are the old and the new.
+    /// Sets up both sides. The last two policy files that `read` was given are the old and the new version.
     pub fn new(mut read: Analysis) -> Self {
         let (new, old) = (read.settings.policies.pop(), read.settings.policies.pop());
         let held_in = |path: Option<PathBuf>| -> Vec<&Policy> {
@@ -87,8 +90,8 @@ impl Trial {
         };
         let mut before = side(pairs.iter().map(|(old, _)| (*old, *old)).collect());
         let mut after = side(pairs.clone());
-        // Where the paths are the policy's own folder, what it governs lies elsewhere in the repository. What lies outside
-        // it was read only for sharing a bundle or module with one of the two versions.
+        // If only the policy's folder was asked for, the clusters that it governs are elsewhere in the repository.
+        // Files outside the repository were read only because they share a bundle or a module with one of the versions.
         for id in before.graph.users_of(before.asked_for()) {
             let file = before.sources.file(before.inventory[id].span.file);
             if file.path.starts_with(&before.settings.root) {
@@ -218,7 +221,7 @@ fn group(findings: &[Finding]) -> Groups<'_> {
     groups
 }
 
-/// Those of `findings` that `others` lack. A message names the policy and its limit, so it is not compared.
+/// The findings that `others` lack. Messages are not compared, since they name the policy and its limit.
 fn absent_from(others: &[Finding], findings: &[Finding]) -> Vec<Finding> {
     fn key(finding: &Finding) -> impl Eq + std::hash::Hash {
         let Finding { rule, severity, span, attribute, resource, project, target, .. } = finding;

@@ -1,4 +1,4 @@
-//! A JSON or YAML file as it is written: where each entry stands, and how the text around it is laid out.
+//! A JSON or YAML file as it is written: where each entry is, and how the text around it is laid out.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -14,11 +14,11 @@ pub(super) struct Document {
     pub is_json: bool,
     /// One level of indentation.
     pub step: String,
-    /// How far the dashes of a block list stand in from its key.
+    /// The indentation of a block list's dashes, from its key.
     pub dash_step: String,
     pub roots: Vec<Node>,
-    /// By where the key starts.
-    entries: FxHashMap<u32, Written>,
+    /// Each entry of each map, by where its key starts.
+    entries: FxHashMap<u32, WrittenEntry>,
     /// Each value and alias, with what holds it.
     values: FxHashMap<Span, (Node, Option<Parent>)>,
     /// The first and the last key that are written in each map.
@@ -27,9 +27,9 @@ pub(super) struct Document {
     tokens: Vec<Span>,
 }
 
-/// An entry of a map, at the one place where its text stands.
+/// An entry of a map, at the place where it is written and not where an alias copies it.
 #[derive(Clone)]
-pub(super) struct Written {
+pub(super) struct WrittenEntry {
     pub map: Span,
     pub key: String,
     pub key_span: Span,
@@ -39,7 +39,7 @@ pub(super) struct Written {
 #[derive(Clone, Copy)]
 struct Parent {
     span: Span,
-    /// `None` in a list.
+    /// The key under which the map holds the value. `None` in a list.
     key_span: Option<Span>,
 }
 
@@ -103,7 +103,7 @@ impl Document {
         }
     }
 
-    /// How much further in than its key the first such value has its content.
+    /// The indentation, from its key, of the first wanted value that has lines of its own.
     fn first_step(&self, wanted: impl Fn(&Node) -> bool) -> Option<String> {
         self.tokens.iter().filter_map(|token| self.entry(*token)).find_map(|entry| {
             let value = Some(&entry.value).filter(|value| wanted(value) && !is_alias(value))?;
@@ -119,7 +119,7 @@ impl Document {
         &self.file.text
     }
 
-    pub fn entry(&self, key_span: Span) -> Option<&Written> {
+    pub fn entry(&self, key_span: Span) -> Option<&WrittenEntry> {
         self.entries.get(&key_span.start).filter(|entry| entry.key_span == key_span)
     }
 
@@ -138,8 +138,8 @@ impl Document {
         Some(self.values.get(&span)?.1?.span)
     }
 
-    /// The entry whose value stands at a span.
-    pub fn entry_of(&self, span: Span) -> Option<&Written> {
+    /// The entry whose value is written at a span.
+    pub fn entry_of(&self, span: Span) -> Option<&WrittenEntry> {
         self.entry(self.values.get(&span)?.1?.key_span?)
     }
 
@@ -158,15 +158,16 @@ impl Document {
         self.file.slice(span).starts_with(['{', '['])
     }
 
-    /// From an entry's key to the end of its value. A value that has lines of its own has their comments too.
-    pub fn extent(&self, entry: &Written) -> Range<usize> {
+    /// The text of an entry, from its key to the end of its value. A value in block style includes the comment on its
+    /// last line.
+    pub fn extent(&self, entry: &WrittenEntry) -> Range<usize> {
         let (start, value) = (entry.key_span.start as usize, entry.value.origin.use_site());
         let end = self.end_of(value);
         let is_block = !entry.value.is_scalar() && !is_alias(&entry.value) && !self.is_flow(value);
         start..if is_block && !self.is_flow(entry.map) { self.line(end).end } else { end }
     }
 
-    /// Where the text under a span ends. That of a block scalar runs on over blank lines.
+    /// Where the text under a span ends, without the blank lines that a block scalar's span includes.
     pub fn end_of(&self, span: Span) -> usize {
         span.start as usize + self.file.slice(span).trim_end().len()
     }
@@ -241,11 +242,11 @@ impl Document {
 }
 
 /// The entries that are written in a map, in order: not those that `<<` brings in.
-pub(super) fn own_entries(map: &Node) -> Vec<Written> {
+pub(super) fn own_entries(map: &Node) -> Vec<WrittenEntry> {
     let all = map.as_map().into_iter().flat_map(|map| map.entries());
-    let mut entries: Vec<Written> = all
+    let mut entries: Vec<WrittenEntry> = all
         .filter(|(_, entry)| map.span().contains(entry.key_span))
-        .map(|(key, entry)| Written {
+        .map(|(key, entry)| WrittenEntry {
             map: map.span(),
             key: key.to_owned(),
             key_span: entry.key_span,
@@ -256,7 +257,7 @@ pub(super) fn own_entries(map: &Node) -> Vec<Written> {
     entries
 }
 
-/// In a file that is only parsed, an alias is the one kind of reference.
+/// Whether a parsed value is a YAML alias. Until a file is resolved, no other value has come through a reference.
 pub(super) fn is_alias(node: &Node) -> bool {
     node.origin.via().next().is_some()
 }

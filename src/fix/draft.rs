@@ -1,26 +1,27 @@
-//! New content, and its text in the manner of what will stand around it.
+//! New values for a file, and how to write them in the style of the text around them.
 
 use super::document::Document;
 use crate::model::{Node, Value};
 use crate::syntax;
 
+/// A value that is to be written, in no particular layout yet.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(super) enum Draft {
     /// A number, a boolean or null.
     Word(String),
-    /// With the quote that it had where it came from.
+    /// A string, with the quote that it had where it was copied from.
     Text(String, Option<char>),
     List(Vec<Draft>),
     Map(Vec<(String, Draft)>),
     Moved(Box<Moved>),
 }
 
-/// The value of an entry that leaves its place, to be set down elsewhere with its comments and layout.
+/// A value that moves to another place, and takes its comments and layout with it.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(super) struct Moved {
-    /// All that followed the key. Its later lines are indented as if the key were not.
+    /// All the text that followed the key. Its later lines are indented as if the key were in column 0.
     pub text: String,
-    /// It has no brackets, so it cannot stand inside any.
+    /// Whether it is in YAML's block style, which is not allowed inside brackets.
     pub is_block: bool,
     pub content: Draft,
 }
@@ -33,15 +34,15 @@ pub(super) enum Layout {
     Inline,
 }
 
-/// The habits of one map or list. What it writes starts in column 0 and has `\n` for line ends.
+/// The way in which one map or list is written. New text in this style starts in column 0, and has `\n` for line ends.
 #[derive(Clone, Copy)]
 pub(super) struct Style<'a> {
     document: &'a Document,
     pub layout: Layout,
     key_quote: Option<char>,
-    /// After a colon or a comma; minified JSON has none.
+    /// The space after a colon or a comma. Minified JSON has none.
     pub space: &'static str,
-    /// Inside braces.
+    /// The space just inside braces.
     pad: &'static str,
 }
 
@@ -149,7 +150,8 @@ impl<'a> Style<'a> {
         }
     }
 
-    /// A string in the given quotes or none, unless it would then be read as something else.
+    /// Writes a string in the given quotes, or in none. It gets double quotes if it would otherwise be read as
+    /// something else.
     pub fn text(&self, text: &str, quote: Option<char>) -> String {
         let is_yaml = !self.document.is_json && !text.contains(crate::text::is_unprintable);
         match quote {

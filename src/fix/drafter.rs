@@ -1,4 +1,4 @@
-//! Turning resolved values back into what their author wrote, so that a copy follows the same variables.
+//! Turns resolved values back into what their author wrote, so that a copy uses the same variables.
 
 use super::document::is_alias;
 use super::draft::{Draft, Moved, quote_of};
@@ -7,11 +7,11 @@ use crate::model::{Action, Change, Node, Provenance, Value};
 use crate::source::Span;
 
 pub(super) struct Drafter<'a> {
-    /// `None` where the values' spans are not those of the text being edited.
+    /// The files that the values were read from. `None` inside a string of JSON, to which their spans do not refer.
     pub files: Option<&'a Files<'a>>,
     /// The entries that the changes take away.
     pub leaving: Vec<Span>,
-    /// The text of all that is set down elsewhere.
+    /// The text of every value that moves, with its comments.
     pub moved: String,
 }
 
@@ -32,7 +32,8 @@ impl Drafter<'_> {
         self.draft_inside(node, 0)
     }
 
-    /// `opened` counts the references that gave something around the node, which is being spelt out.
+    /// Drafts a node inside a value that is being written out in full. `opened` counts the references that led to that
+    /// value, which are not repeated for the node.
     fn draft_inside(&mut self, node: &Node, opened: usize) -> Option<Draft> {
         let hops = node.origin.via().count();
         if node.is_made() {
@@ -60,7 +61,8 @@ impl Drafter<'_> {
         }
     }
 
-    /// The reference that gave a value, or its literal. An alias is passed over, as its anchor may be out of reach.
+    /// A value as its author wrote it: the reference that gave it, or its literal. An alias is skipped, since its
+    /// anchor may not be visible from the new place.
     fn as_written(&self, node: &Node, opened: usize) -> Option<Draft> {
         let files = self.files?;
         node.origin.via().skip(opened).chain([node.span()]).find_map(|span| {

@@ -5,16 +5,17 @@ use std::ops::Range;
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
-use super::document::{Document, Written, own_entries};
+use super::document::{Document, WrittenEntry, own_entries};
 use super::draft::{Draft, Layout, Style, indent};
 use crate::model::Node;
 use crate::source::Span;
 
+/// One change to the text of a document.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(super) enum Operation {
     /// New text for a span.
     Rewrite(Span, String),
-    /// An entry leaves a map. Those of its comments that do not move with it stay behind.
+    /// Removes an entry from a map, and leaves these comments of the entry in its place.
     Remove {
         map: Span,
         entry: Span,
@@ -36,7 +37,8 @@ struct Edit {
     text: String,
 }
 
-/// All that happens to one map or list. Commas depend on the whole of it.
+/// All the removals from one map or list, and all the additions to it. They are made together, since commas depend on
+/// all of them.
 #[derive(Default)]
 struct Rework<'a> {
     /// The comments that each removed entry leaves behind, by where its key starts.
@@ -45,14 +47,15 @@ struct Rework<'a> {
     items: Vec<&'a Draft>,
 }
 
-/// An entry or an item as it stands, with the comments that it leaves if it goes.
+/// An entry of a map or an item of a list, as it is written.
 struct Member<'a> {
     range: Range<usize>,
+    /// If it is removed, the comments that it leaves behind.
     leaves: Option<&'a [String]>,
 }
 
 impl Operation {
-    /// The text that it replaces, or the map or list that it adds to.
+    /// The text that the operation replaces, or the map or list that it adds to.
     pub fn span(&self) -> Span {
         match self {
             Self::Rewrite(span, _)
@@ -102,7 +105,7 @@ pub(super) fn apply(document: &Document, operations: &[&Operation]) -> Option<St
 /// The text that takes the place of an entry: other entries, laid out as it was, after the comments that were in it.
 pub(super) fn replacement(
     document: &Document,
-    old: &Written,
+    old: &WrittenEntry,
     entries: &[(String, Draft)],
     comments: &[String],
 ) -> Option<String> {
@@ -122,7 +125,7 @@ pub(super) fn replacement(
     Some(placed(document, &text, start))
 }
 
-/// Text from a [`Style`], to start on the line and at the depth of `at`.
+/// Indents text from a [`Style`] so that it can be written at the offset `at`, and gives it the file's line ends.
 fn placed(document: &Document, text: &str, at: usize) -> String {
     let before = &document.text()[document.line(at).start..at];
     let is_block = before.chars().rev().all(|c| c == '-' || c.is_whitespace());
@@ -144,7 +147,7 @@ impl Rework<'_> {
     }
 
     fn members(&self, document: &Document, collection: &Node) -> Vec<Member<'_>> {
-        let entry = |entry: Written| {
+        let entry = |entry: WrittenEntry| {
             // A key that is there with nothing under it makes way for the new one.
             let makes_way = self.entries.contains_key(entry.key.as_str());
             let leaves = self.removed.get(&entry.key_span.start).copied().or(makes_way.then_some(&[]));
@@ -189,7 +192,7 @@ fn end_of_block(document: &Document, last: usize, depth: usize) -> usize {
     }
 }
 
-/// Takes out a member that ends its line. The range of one in brackets has its comma.
+/// Removes a member that ends its line. If it is inside brackets, its range must include its comma.
 fn remove_lines(document: &Document, member: &Member<'_>) -> Option<Edit> {
     let Range { start, end } = member.range;
     let line_end = document.line(end).end;
@@ -232,7 +235,7 @@ fn flow(document: &Document, span: Span, style: &Style<'_>, members: &[Member<'_
     edits
 }
 
-/// Puts `content` between brackets in place of all that they hold but comments.
+/// Replaces everything between two brackets with `content`, but keeps the comments.
 fn refill(document: &Document, span: Span, style: &Style<'_>, content: String) -> Edit {
     let inside = span.start as usize + 1..span.end as usize - 1;
     let comments = document.comments(inside.clone());

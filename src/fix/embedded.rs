@@ -29,7 +29,7 @@ impl Embedded {
         })
     }
 
-    /// An operation on the JSON as one on the file that holds it.
+    /// Turns an operation on the JSON into one on the file that holds it.
     pub fn lift(&self, outer: &Document, operation: Operation) -> Option<Operation> {
         let Operation::Rewrite(span, text) = operation else { return None };
         let source = |at: u32| self.sources.get(at as usize)?.clone();
@@ -46,7 +46,8 @@ impl Embedded {
         Some(Operation::Rewrite(outer.file.span(range), text))
     }
 
-    /// Text whose later lines are indented as the file has the JSON, which is further in than the value has it.
+    /// Indents the later lines of some text as the file indents the JSON. YAML strips that indentation from the
+    /// string's value.
     fn on_lines(&self, outer: &Document, text: &str, inner: Span, at: usize) -> String {
         let margin = outer.margin(at);
         let margin = margin.strip_suffix(self.inner.margin(inner.start as usize)).unwrap_or(margin);
@@ -54,7 +55,8 @@ impl Embedded {
     }
 }
 
-/// Blanks are left out, since YAML folds and strips them; all else stands in both in the same order.
+/// For each byte of a string's value, where its character is in the source. Blanks have no place, since YAML folds and
+/// strips them. Every other character is in both, in the same order.
 fn align(value: &str, source: &str) -> Option<Vec<Option<Range<usize>>>> {
     let quote = quote_of(source);
     let has_header = source.starts_with(['|', '>']);

@@ -1,8 +1,8 @@
-//! From changes to a resolved spec, to operations on the text that it came from.
+//! Turns changes to a resolved spec into operations on the text that the spec came from.
 
 use std::rc::Rc;
 
-use super::document::{Document, Written, own_entries};
+use super::document::{Document, WrittenEntry, own_entries};
 use super::draft::{Draft, Style, quote_of};
 use super::drafter::Drafter;
 use super::edit::{self, Operation};
@@ -10,9 +10,10 @@ use super::files::Files;
 use crate::model::{Action, Change, Entry, Kind, Node, Provenance, Resource, Value};
 use crate::source::Span;
 
-/// `None` where some part of it is not written in a file that can be edited, or is computed.
+/// The operations that make these changes. `None` if some value is computed, or is in a file that cannot be edited.
 pub(super) fn operations(files: &Files<'_>, resource: &Resource, changes: &[Change]) -> Option<Vec<Operation>> {
-    // Code may load a policy's rules from a JSON file, but what else it loads is its own business.
+    // A policy's rules that code loads from a JSON file are edited there. Code may do anything with the other files
+    // that it loads, so they are left alone.
     let is_code = resource.kind != Kind::Policy && files.document(resource.span.file).is_none();
     if is_code || resource.facts.generated {
         return None;
@@ -24,7 +25,7 @@ pub(super) fn operations(files: &Files<'_>, resource: &Resource, changes: &[Chan
     }
 }
 
-/// Rules are changed as they are written, which may be inside a string.
+/// The operations that change a policy's rules, which may be written inside a string.
 fn in_definition(files: &Files<'_>, definition: &Node, changes: &[Change]) -> Option<Vec<Operation>> {
     let inside = |change: &Change| Change::new(&change.path[1..], change.action.clone());
     let changes: Vec<Change> = changes.iter().map(inside).collect();
@@ -68,7 +69,7 @@ impl Locator<'_> {
         });
         let files = if let Source::Files(files) = self.source { Some(files) } else { None };
         let mut drafter = Drafter { files, leaving: leaving.collect(), moved: String::new() };
-        // All content first, since a comment that moves with it need not stay behind.
+        // All content is drafted first, since a comment that moves with it need not stay behind.
         let contents: Vec<_> = self.changes.iter().map(|change| drafter.content(change)).collect::<Option<_>>()?;
         let mut operations = Vec::new();
         for (Change { path, action }, content) in self.changes.iter().zip(contents) {
@@ -149,7 +150,8 @@ impl Locator<'_> {
         }
     }
 
-    /// The map to add to. Where a target and the top level each give a part of it, that is the part being changed.
+    /// The written map to add to. If a target and the top level each give a part of it, this is the part that the
+    /// changes are in.
     fn written_map(&self, path: &[String]) -> Option<Node> {
         let around_a_change = self.changes.iter().find_map(|change| {
             let between = change.path.strip_prefix(path)?.split_last()?.1;
@@ -164,9 +166,9 @@ impl Locator<'_> {
         around_a_change.or_else(|| {
             let resolved = self.node(path)?;
             let written = self.source.document(resolved.span())?.value(resolved.span())?.clone();
-            // A format that spells its keys another way gets none from us.
+            // Nothing is added in a format that spells its keys another way, such as Pulumi's camel case.
             let is_respelt =
-                |entry: &Written| entry.key.contains(|c: char| c.is_ascii_uppercase()) && !resolved.has(&entry.key);
+                |entry: &WrittenEntry| entry.key.contains(|c: char| c.is_ascii_uppercase()) && !resolved.has(&entry.key);
             (written.as_map().is_some() && !own_entries(&written).iter().any(is_respelt)).then_some(written)
         })
     }
@@ -176,7 +178,7 @@ impl Locator<'_> {
     }
 
     /// The entry at a path, if it is written under that very key.
-    fn written(&self, path: &[String]) -> Option<(Rc<Document>, Written)> {
+    fn written(&self, path: &[String]) -> Option<(Rc<Document>, WrittenEntry)> {
         let (key, parents) = path.split_last()?;
         let Entry { key_span, .. } = self.node(parents)?.as_map()?.entry(key)?;
         let document = self.source.document(*key_span)?;

@@ -36,7 +36,8 @@ use crate::error::Fatal;
 use crate::model::{Finding, Fixed, Resource, Safety};
 use crate::source::FileId;
 
-/// One fix may uncover another, or wait for one that it overlaps. More passes than this means two that undo each other.
+/// A fix may reveal another, or overlap one and wait for it. Needing more passes than this means that two fixes undo
+/// each other.
 const MOST_PASSES: usize = 20;
 
 /// The new text of some files.
@@ -45,27 +46,28 @@ type Texts = IndexMap<FileId, String>;
 /// A project after its fixes, none of which is on disk yet.
 pub struct Repaired {
     pub analysis: Analysis,
-    /// What remains, and what was fixed.
+    /// The findings that remain, and those that were fixed.
     pub check: Check,
-    /// By name.
+    /// The edited files, sorted by name.
     pub files: Vec<Rewritten>,
 }
 
-/// Marks the findings whose fix would go through, and says so in their help.
+/// Tries the fixes of some findings. Each finding's help then names `--fix` if its fix works, or a note says why not.
 pub fn offer(analysis: &Analysis, prices: &cost::Settings, findings: &mut [Finding]) {
-    let verdict = search::search(analysis, prices, findings, Safety::Unsafe);
-    for index in verdict.cured {
+    let tried = search::search(analysis, prices, findings, Safety::Unsafe);
+    for index in tried.cured {
         let Finding { remedy: Some(remedy), help, .. } = &mut findings[index] else { continue };
         remedy.available = true;
         let other_way = help.take().filter(|_| remedy.keeps_help).map(|help| help + "; ").unwrap_or_default();
         *help = Some(format!("{other_way}`bricklint check {}` {}", remedy.safety.flags(), remedy.outcome));
     }
-    for (index, reason) in verdict.refused {
-        findings[index].notes.push(format!("not fixable as it stands: {reason}"));
+    for (index, reason) in tried.refused {
+        findings[index].notes.push(format!("cannot be fixed automatically: {reason}"));
     }
 }
 
-/// Applies, in memory, every fix up to `allowed` that holds, until none is left. `None` if there is none.
+/// Applies in memory every fix that works and is no riskier than `allowed`, until none is left. `None` if there is no
+/// such fix.
 pub fn repair(
     original: &Analysis,
     prices: &cost::Settings,
@@ -76,13 +78,13 @@ pub fn repair(
     let (mut fixed, mut touched) = (Vec::new(), FxHashSet::default());
     for _ in 0..MOST_PASSES {
         let (analysis, check) = latest.as_ref().map_or((original, found), |(analysis, check)| (analysis, check));
-        let verdict = search::search(analysis, prices, &check.findings, allowed);
-        if verdict.cured.is_empty() {
+        let tried = search::search(analysis, prices, &check.findings, allowed);
+        if tried.cured.is_empty() {
             break;
         }
-        fixed.extend(verdict.cured.iter().filter_map(|index| Fixed::of(&analysis.sources, &check.findings[*index])));
-        touched.extend(verdict.texts.keys().copied());
-        let next = reread(analysis, &verdict.texts, analysis.settings.clone())?;
+        fixed.extend(tried.cured.iter().filter_map(|index| Fixed::of(&analysis.sources, &check.findings[*index])));
+        touched.extend(tried.texts.keys().copied());
+        let next = reread(analysis, &tried.texts, analysis.settings.clone())?;
         let remaining = check::check(&next, prices);
         latest = Some((next, remaining));
     }
@@ -93,7 +95,8 @@ pub fn repair(
     Ok(Some(Repaired { check: Check { fixed, ..check }, analysis, files }))
 }
 
-/// The files after those fixes of `findings`, up to `allowed`, that hold. None is written.
+/// The files as they would be after the fixes of `findings` that work and are no riskier than `allowed`. Nothing is
+/// written.
 pub fn files_after(
     analysis: &Analysis,
     prices: &cost::Settings,
@@ -115,9 +118,10 @@ fn reread(analysis: &Analysis, texts: &Texts, settings: Settings) -> Result<Anal
     Ok(copy)
 }
 
-/// Settings that also read what edits could reach and the user left out: other targets, and other bundles.
+/// Settings that also read the targets and bundles which the user left out but an edit could change. `None` if there
+/// are none.
 ///
-/// `edited` has each resource with each file that is edited for it.
+/// `edited` pairs each resource with each file that is edited for it.
 fn wider_settings<'a>(
     analysis: &Analysis,
     mut edited: impl Iterator<Item = (&'a Resource, FileId)>,

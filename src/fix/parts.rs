@@ -1,4 +1,4 @@
-//! Cutting a project of many job files into parts, so that trying a fix reads only what it can reach.
+//! Splits a project of many job files into parts, so that trying a fix reads only the files that it can affect.
 
 use std::ffi::OsStr;
 use std::path::PathBuf;
@@ -13,18 +13,18 @@ use crate::config::Settings;
 use crate::model::{Finding, Kind, Resource};
 use crate::source::FileId;
 
-/// A part is in memory three times over while it is tried.
+/// The job files in one part. Three copies of a part are in memory while its fixes are tried.
 const FILES_IN_A_PART: usize = 64;
 
 pub(super) struct Part {
-    /// They read some of the files that hold only jobs, and every other file.
+    /// Settings that read this part's job files, and every file that holds anything but jobs.
     pub settings: Settings,
     /// The findings to fix, by index.
     pub findings: Vec<usize>,
 }
 
-/// `None` where the project is best tried whole: it is small, a budget or a policy's fix bears on every job, or a house
-/// rule reads prices and one job's may depend on another's.
+/// Splits a project into parts. `None` if it is best tried whole: it is small, a budget or a fix to a policy affects
+/// every job, or a house rule reads prices and one job's price may depend on another job.
 pub(super) fn split(analysis: &Analysis, findings: &[Finding]) -> Option<Vec<Part>> {
     let Analysis { sources, settings, inventory, graph, .. } = analysis;
     let with_owner = |(index, finding)| Some((index, plan::owner(inventory, finding)?));
@@ -50,7 +50,7 @@ pub(super) fn split(analysis: &Analysis, findings: &[Finding]) -> Option<Vec<Par
     let (by_job, common): (Vec<_>, Vec<_>) =
         sources.all_loaded().into_iter().partition(|file| job_files.contains(&file.id));
     let by_path: FxHashMap<&OsStr, FileId> = by_job.iter().map(|file| (file.path.as_os_str(), file.id)).collect();
-    // What is in any other file is fixed together, under `None`.
+    // The findings in all the other files are fixed together, under `None`.
     let mut by_file = IndexMap::<Option<FileId>, Vec<usize>>::new();
     for (index, owner) in owners {
         by_file.entry(job_files.get(&owner.span.file).copied()).or_default().push(index);

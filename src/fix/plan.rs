@@ -1,4 +1,4 @@
-//! Findings gathered into fixes: those that need the same edit stand or fall together.
+//! Groups findings into fixes. Findings that need the same edit are fixed together or not at all.
 
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
@@ -8,22 +8,24 @@ use super::files::Files;
 use super::locate;
 use crate::model::{Action, Change, Finding, Inventory, Node, Remedy, Resource, Safety};
 
+/// The edits to the text that fix one finding, or several findings with one cause.
 pub(super) struct Fix<'a> {
     pub safety: Safety,
     pub operations: IndexSet<Operation>,
     pub cures: Vec<Cure<'a>>,
 }
 
-/// One finding that a fix ends.
+/// One finding that a fix removes.
 pub(super) struct Cure<'a> {
-    /// Among the findings reported. `None` for one in a target that was not asked for.
+    /// Its index among the reported findings. `None` for a finding in a target that was not asked for.
     pub index: Option<usize>,
     pub finding: &'a Finding,
     pub remedy: &'a Remedy,
     pub resource: &'a Resource,
 }
 
-/// `elsewhere` are the findings of targets that were not asked for.
+/// The fixes of the findings that have one, the safe fixes first. `elsewhere` has the findings of the targets that were
+/// not asked for.
 pub(super) fn fixes<'a>(
     files: &Files<'_>,
     inventory: &'a Inventory,
@@ -47,7 +49,7 @@ pub(super) fn fixes<'a>(
         fixes[at].operations.extend(operations);
         fixes[at].cures.push(cure);
     }
-    // Another target may change too where the very line of its own resource has the same fault there.
+    // A fix may also change another target, if the same line of the resource has the same problem there.
     for (cure, operations) in elsewhere.iter().filter_map(|finding| locate(None, finding)) {
         let is_direct =
             cure.remedy.changes.iter().all(|change| edited(cure.resource, change).origin.via().next().is_none());
@@ -55,11 +57,12 @@ pub(super) fn fixes<'a>(
             fixes[*at].cures.push(cure);
         }
     }
-    // Of two fixes that overlap the earlier goes first, and a value is best mended before its cluster moves.
+    // If two fixes overlap, the earlier is made first. A value is best corrected before its cluster is moved.
     fixes.sort_by_key(|fix| (fix.safety, fix.operations.len() > 1));
     fixes
 }
 
+/// The resource in which a finding's remedy is to be made. `None` if the finding has no remedy.
 pub(super) fn owner<'a>(inventory: &'a Inventory, finding: &Finding) -> Option<&'a Resource> {
     finding.remedy.as_ref()?;
     finding.owner(inventory).filter(|owner| Some(owner.span) == finding.declared_at)

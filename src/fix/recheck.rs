@@ -1,4 +1,4 @@
-//! Reading an edited copy: each resource must be what it was meant to become, and no error may be new.
+//! Reads and checks an edited copy of the project. Each resource must be as intended, and there must be no new error.
 
 use std::cell::OnceCell;
 
@@ -22,18 +22,18 @@ pub(super) struct Recheck<'a> {
     found_before: OnceCell<Tally>,
 }
 
-/// What a trial is meant to bring about.
+/// What the edits of a trial are meant to achieve.
 #[derive(Default)]
 pub(super) struct Intent<'a> {
     /// The new spec of each resource that changes.
     pub specs: FxHashMap<ResourceId, Node>,
-    /// The findings that end, each with its edit.
+    /// The findings that must be gone, each with the edit that fixes it.
     pub cured: Vec<(usize, &'a Finding)>,
 }
 
-/// What findings are about, in terms that an edit leaves alone.
+/// What identifies a finding before and after an edit, which may change its line and its message.
 #[derive(PartialEq, Eq, Hash)]
-struct Subject {
+struct FindingKey {
     rule: RuleId,
     file: FileId,
     project: Option<String>,
@@ -42,13 +42,14 @@ struct Subject {
     attribute: Option<String>,
 }
 
-type Tally = IndexMap<Subject, Found>;
+type Tally = IndexMap<FindingKey, Found>;
 
 #[derive(Default)]
 struct Found {
     findings: usize,
     errors: Vec<String>,
-    /// Those that are not set aside. An error that moves may leave its comment or its baseline entry behind.
+    /// The errors that are neither ignored nor in the baseline. An error that moves may leave its comment or its
+    /// baseline entry behind.
     reported_errors: Vec<String>,
 }
 
@@ -59,7 +60,8 @@ impl<'a> Recheck<'a> {
         Self { before, prices, watched, found_before: OnceCell::new() }
     }
 
-    /// Gives the edited files as they were read, if they are all that was intended.
+    /// Reads and checks the edited files. Returns them if they have just the intended changes, and otherwise what went
+    /// wrong.
     pub fn confirm(&self, texts: &Texts, intent: &Intent<'_>, trial: &Trial) -> Result<Sources, Vec<Fault>> {
         let unreadable = || vec![trial.fault([], None)];
         let after = reread(self.before, texts, self.before.settings.clone()).map_err(|_| unreadable())?;
@@ -76,7 +78,7 @@ impl<'a> Recheck<'a> {
         if faults.is_empty() { Ok(after.sources) } else { Err(faults) }
     }
 
-    /// Where a resource differs from what it was meant to become.
+    /// A fault for each place where a resource is not as intended.
     fn stray_changes(&self, after: &[Resource], intent: &Intent<'_>, trial: &Trial) -> Vec<Fault> {
         let mut faults = Vec::new();
         for (old, new) in self.before.inventory.resources().iter().zip(after) {
@@ -99,33 +101,33 @@ impl<'a> Recheck<'a> {
     fn new_errors(&self, found: &Tally, trial: &Trial) -> Vec<Fault> {
         let nothing = Found::default();
         let with_errors = found.iter().filter(|(_, now)| !now.errors.is_empty() || !now.reported_errors.is_empty());
-        let fault = |(subject, now): (&Subject, &Found)| {
-            let known = self.found_before(subject).unwrap_or(&nothing);
+        let fault = |(key, now): (&FindingKey, &Found)| {
+            let known = self.found_before(key).unwrap_or(&nothing);
             let error = now.errors.get(known.errors.len()).or(now.reported_errors.get(known.reported_errors.len()))?;
-            let resource = subject.project.as_ref().zip(subject.resource.as_ref());
+            let resource = key.project.as_ref().zip(key.resource.as_ref());
             let likely = resource.map(|(project, address)| trial.about(project, address)).unwrap_or_default();
-            Some(trial.fault(trial.narrowed_to(subject.file, likely), Some(Refusal::NewError(error.clone()))))
+            Some(trial.fault(trial.narrowed_to(key.file, likely), Some(Refusal::NewError(error.clone()))))
         };
         with_errors.filter_map(fault).collect()
     }
 
-    /// The findings that are still there.
+    /// A fault for each finding that an edit should have removed and did not.
     fn survivors(&self, found: &Tally, intent: &Intent<'_>, trial: &Trial) -> Vec<Fault> {
-        let mut cured: IndexMap<Subject, Vec<usize>> = IndexMap::new();
+        let mut cured: IndexMap<FindingKey, Vec<usize>> = IndexMap::new();
         for (at, finding) in &intent.cured {
-            cured.entry(Subject::of(finding)).or_default().push(*at);
+            cured.entry(FindingKey::of(finding)).or_default().push(*at);
         }
-        let before = |subject: &Subject| self.found_before(subject).map_or(0, |found| found.findings);
-        cured.retain(|subject, fixes| found.get(subject).is_some_and(|now| now.findings + fixes.len() > before(subject)));
+        let before = |key: &FindingKey| self.found_before(key).map_or(0, |found| found.findings);
+        cured.retain(|key, fixes| found.get(key).is_some_and(|now| now.findings + fixes.len() > before(key)));
         cured.into_values().map(|fixes| trial.fault(fixes, None)).collect()
     }
 
-    fn found_before(&self, subject: &Subject) -> Option<&Found> {
-        self.found_before.get_or_init(|| tally(self.before, self.prices, &self.watched)).get(subject)
+    fn found_before(&self, key: &FindingKey) -> Option<&Found> {
+        self.found_before.get_or_init(|| tally(self.before, self.prices, &self.watched)).get(key)
     }
 }
 
-impl Subject {
+impl FindingKey {
     fn of(finding: &Finding) -> Self {
         let Finding { rule, span, project, resource, target, attribute, .. } = finding;
         let [project, resource, target, attribute] = [project, resource, target, attribute].map(Clone::clone);
@@ -139,20 +141,20 @@ fn tally(analysis: &Analysis, prices: &cost::Settings, ids: &[ResourceId]) -> Ta
     let errors: Vec<Finding> = findings.iter().filter(|one| one.severity == Severity::Error).cloned().collect();
     let mut tally = Tally::new();
     for finding in &findings {
-        tally.entry(Subject::of(finding)).or_default().findings += 1;
+        tally.entry(FindingKey::of(finding)).or_default().findings += 1;
     }
     for error in &errors {
-        tally.entry(Subject::of(error)).or_default().errors.push(error.message.clone());
+        tally.entry(FindingKey::of(error)).or_default().errors.push(error.message.clone());
     }
     if !errors.is_empty() {
         for error in check::after_exceptions(analysis, errors) {
-            tally.entry(Subject::of(&error)).or_default().reported_errors.push(error.message);
+            tally.entry(FindingKey::of(&error)).or_default().reported_errors.push(error.message);
         }
     }
     tally
 }
 
-/// The places in `old` where `new` does not have the wanted spec.
+/// The places in the old spec at which the new spec differs from the wanted one.
 fn unexpected(old: &Resource, wanted: &Node, new: &Resource) -> Vec<Span> {
     let (mut expected, mut actual) = (wanted.clone(), new.spec.clone());
     if old.facts.compute_overridden {
@@ -165,7 +167,8 @@ fn unexpected(old: &Resource, wanted: &Node, new: &Resource) -> Vec<Span> {
     places
 }
 
-/// A tool may change a value's type and add its defaults, and neither is a difference.
+/// Adds the places at which two values differ. A deploy tool may change a value's type and add its defaults, and
+/// neither counts.
 fn differences(key: &str, expected: &Node, actual: &Node, places: &mut Vec<Span>) {
     let counts = |node: &Node| node.origin.provenance != Provenance::ToolDefault;
     match (&expected.value, &actual.value) {
@@ -192,7 +195,8 @@ fn differences(key: &str, expected: &Node, actual: &Node, places: &mut Vec<Span>
     }
 }
 
-/// An item added to one of these lists may land before those that a target adds, and their order means nothing.
+/// A list's items in the order in which they are compared. The order of job clusters and libraries means nothing, and a
+/// new item may land before those that a target adds.
 fn in_order<'a>(key: &str, items: &'a [Node]) -> impl Iterator<Item = &'a Node> + use<'a> {
     let mut items: Vec<&Node> = items.iter().collect();
     match key {

@@ -4,7 +4,8 @@ use super::Rewritten;
 use crate::error::Fatal;
 use crate::source::{Disk, SourceFile, Tree, write_atomically};
 
-/// Writes nothing if any of the files is no longer as it was read, since the fixes were checked together.
+/// Writes the edited files. None is written if any has changed since it was read, because the edits were checked
+/// together.
 pub fn save(files: &[Rewritten]) -> Result<(), Fatal> {
     let has_changed = |old: &SourceFile| match Disk.read(&old.path) {
         Ok(bytes) => bytes != old.encoding.encode(&old.text),

@@ -1,4 +1,4 @@
-//! Finding out which findings' fixes hold.
+//! Finds out which fixes work, by trying them.
 
 use indexmap::IndexMap;
 
@@ -14,47 +14,47 @@ use crate::analysis::Analysis;
 use crate::model::{Change, Finding, Resource, ResourceId, Safety};
 use crate::{check, cost};
 
-/// Findings are given by their index.
+/// The result of trying the fixes of some findings, which are given by their index.
 #[derive(Default)]
-pub(super) struct Verdict {
+pub(super) struct TriedFixes {
     pub cured: Vec<usize>,
-    /// With the reason, where it tells the user something.
+    /// The findings whose fix was refused for a reason that is worth telling.
     pub refused: Vec<(usize, Refusal)>,
-    /// The files with every cure in them.
+    /// The text of the edited files, with every fix that works.
     pub texts: Texts,
 }
 
-pub(super) fn search(analysis: &Analysis, prices: &cost::Settings, findings: &[Finding], allowed: Safety) -> Verdict {
+pub(super) fn search(analysis: &Analysis, prices: &cost::Settings, findings: &[Finding], allowed: Safety) -> TriedFixes {
     let Some(parts) = parts::split(analysis, findings) else {
         return search_whole(analysis, prices, findings, allowed);
     };
     let search_part = |Part { settings, findings: indexes }: &Part| {
         let part = reread(analysis, &Texts::new(), settings.clone()).ok()?;
         let own: Vec<Finding> = indexes.iter().map(|index| findings[*index].clone()).collect();
-        let Verdict { cured, refused, texts } = search_whole(&part, prices, &own, allowed);
+        let TriedFixes { cured, refused, texts } = search_whole(&part, prices, &own, allowed);
         let cured = cured.into_iter().map(|at| indexes[at]).collect();
-        Some(Verdict { cured, refused: refused.into_iter().map(|(at, why)| (indexes[at], why)).collect(), texts })
+        Some(TriedFixes { cured, refused: refused.into_iter().map(|(at, why)| (indexes[at], why)).collect(), texts })
     };
     // Two at a time, which bounds the memory that they take.
     let (first, second) = parts.split_at(parts.len() / 2);
     let search_each = |parts: &[Part]| parts.iter().filter_map(search_part).collect::<Vec<_>>();
     let (first, second) = rayon::join(|| search_each(first), || search_each(second));
-    let mut verdict = Verdict::default();
-    for Verdict { cured, refused, texts } in first.into_iter().chain(second) {
-        verdict.cured.extend(cured);
-        verdict.refused.extend(refused);
-        verdict.texts.extend(texts);
+    let mut tried = TriedFixes::default();
+    for TriedFixes { cured, refused, texts } in first.into_iter().chain(second) {
+        tried.cured.extend(cured);
+        tried.refused.extend(refused);
+        tried.texts.extend(texts);
     }
-    verdict.cured.sort_unstable();
-    verdict
+    tried.cured.sort_unstable();
+    tried
 }
 
-fn search_whole(analysis: &Analysis, prices: &cost::Settings, findings: &[Finding], allowed: Safety) -> Verdict {
+fn search_whole(analysis: &Analysis, prices: &cost::Settings, findings: &[Finding], allowed: Safety) -> TriedFixes {
     let files = Files::new(analysis);
     let mut fixes = plan::fixes(&files, &analysis.inventory, findings, &[]);
     fixes.retain(|fix| fix.safety <= allowed);
     if fixes.is_empty() {
-        return Verdict::default();
+        return TriedFixes::default();
     }
     let edited = fixes.iter().flat_map(|fix| {
         fix.cures.iter().flat_map(|cure| fix.operations.iter().map(|one| (cure.resource, one.span().file)))
@@ -62,7 +62,7 @@ fn search_whole(analysis: &Analysis, prices: &cost::Settings, findings: &[Findin
     let Some(settings) = wider_settings(analysis, edited) else {
         return Search { analysis, files: &files, fixes: &fixes }.run(prices);
     };
-    let Ok(wider) = reread(analysis, &Texts::new(), settings) else { return Verdict::default() };
+    let Ok(wider) = reread(analysis, &Texts::new(), settings) else { return TriedFixes::default() };
     let mut elsewhere =
         if analysis.settings.targets.is_empty() { Vec::new() } else { check::check(&wider, prices).findings };
     elsewhere.retain(|finding| finding.target.as_deref().is_some_and(|name| !analysis.settings.wants_target(name)));
@@ -71,7 +71,7 @@ fn search_whole(analysis: &Analysis, prices: &cost::Settings, findings: &[Findin
     Search { analysis: &wider, files: &files, fixes: &fixes }.run(prices)
 }
 
-/// Fixes are given by their index.
+/// The trials of some fixes, which are given by their index.
 struct Search<'a> {
     analysis: &'a Analysis,
     files: &'a Files<'a>,
@@ -79,7 +79,7 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    fn run(&self, prices: &cost::Settings) -> Verdict {
+    fn run(&self, prices: &cost::Settings) -> TriedFixes {
         let sharing = Sharing::new(self.analysis, self.files);
         let (mut settled, mut candidates) = (Settled::default(), Vec::new());
         for (at, fix) in self.fixes.iter().enumerate() {
@@ -91,7 +91,7 @@ impl Search<'_> {
         }
         let owners = self.fixes.iter().flat_map(|fix| &fix.cures).map(|cure| cure.resource.id);
         let recheck = Recheck::new(self.analysis, prices, owners);
-        // The safe ones have to hold on their own, since they are also applied on their own.
+        // The safe fixes must work without the unsafe ones, since `--fix` applies them alone.
         for safety in [Safety::Safe, Safety::Unsafe] {
             let of_kind = candidates.iter().copied().filter(|at| self.fixes[*at].safety == safety);
             settled.settle(of_kind.collect(), |trial, all| self.attempt(&recheck, trial, all));
@@ -100,7 +100,7 @@ impl Search<'_> {
         let mut cured: Vec<usize> = settled.accepted.into_iter().flat_map(findings).collect();
         cured.sort_unstable();
         let refused = settled.refused.iter().flat_map(|(at, why)| findings(*at).map(|index| (index, why.clone())));
-        Verdict { cured, refused: refused.collect(), texts: settled.result }
+        TriedFixes { cured, refused: refused.collect(), texts: settled.result }
     }
 
     fn attempt(&self, recheck: &Recheck<'_>, mut trial: Trial, all: &[usize]) -> Result<Texts, Vec<Fault>> {

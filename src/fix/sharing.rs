@@ -1,5 +1,5 @@
-//! Uses of a variable or an anchor that no job, cluster or policy shows, so that a re-check would miss them: in an
-//! app or a serving endpoint, say.
+//! Finds uses of a variable or an anchor outside the resources that bricklint reads, such as in a dashboard. Reading
+//! the edited files again would not show that an edit changes those.
 
 use std::cell::{OnceCell, RefCell};
 
@@ -22,7 +22,7 @@ pub(super) struct Sharing<'a> {
     aliases: RefCell<FxHashMap<FileId, Vec<Copied>>>,
 }
 
-/// An anchored key or value that an alias takes to somewhere outside every resource.
+/// A key or value under an anchor, and an alias that copies it to a place outside every resource.
 struct Copied {
     original: Span,
     alias: Span,
@@ -33,7 +33,7 @@ impl<'a> Sharing<'a> {
         Self { analysis, files, followed: OnceCell::new(), unfollowed: OnceCell::new(), aliases: RefCell::default() }
     }
 
-    /// One such use of what some changes edit, or the operations that make them.
+    /// A place outside every resource that these changes, or the operations that make them, would also change.
     pub fn other_use<'b>(
         &self,
         changes: impl IntoIterator<Item = (&'b Resource, &'b Change)>,

@@ -1,4 +1,4 @@
-//! Finds out which edits are safe to make. All are tried at once, so hundreds take as long as one.
+//! Finds out which edits can be made. All are tried at once, so trying hundreds takes as long as trying one.
 //!
 //! An edit here is a fix or a step, given by its index.
 
@@ -22,19 +22,21 @@ pub(super) struct Fault {
     reason: Option<Refusal>,
 }
 
-/// What the trials so far have shown. `T` is what a trial that holds gives.
+/// What the trials so far have shown. `T` is the result of a successful trial.
 #[derive(Default)]
 pub(super) struct Settled<T> {
     pub accepted: Vec<usize>,
     pub refused: Vec<(usize, Refusal)>,
-    /// Has every accepted edit in it.
+    /// The result of the last successful trial, which included every accepted edit.
     pub result: T,
 }
 
 impl<T> Settled<T> {
-    /// `attempt` is given a trial, with the edits to make in it: those on trial and those accepted before, in order.
+    /// Tries `edits` until each is accepted or refused. `attempt` makes one trial, with the edits on trial and those
+    /// accepted before, in order.
     ///
-    /// A fault with one suspect refuses it. Of several, half wait until the others are settled.
+    /// If a fault has one suspect, that edit is refused. If it has several, half of them wait until the others are
+    /// settled.
     pub fn settle(&mut self, mut edits: Vec<usize>, attempt: impl Fn(Trial, &[usize]) -> Result<T, Vec<Fault>>) {
         let mut waiting = Vec::new();
         for _ in 0..MOST_TRIALS {
@@ -62,7 +64,7 @@ impl<T> Settled<T> {
         faults.sort_by_key(|fault| (fault.suspects.len(), fault.reason.is_none()));
         for Fault { suspects, reason } in faults {
             match suspects[..] {
-                // It may be the work of one that is already out.
+                // An edit that was just taken out may have caused this fault too.
                 _ if suspects.iter().any(|at| out.contains(at)) => {}
                 [culprit] => {
                     out.insert(culprit);
@@ -81,14 +83,14 @@ impl<T> Settled<T> {
 /// One attempt: what is done to the files, and which edit to suspect of a fault.
 #[derive(Default)]
 pub(super) struct Trial {
-    /// Those that are not yet known to hold, in order.
+    /// The edits on trial: those that are not yet accepted, in order.
     edits: Vec<usize>,
     operations: IndexMap<FileId, IndexMap<Operation, Vec<usize>>>,
     /// The edits that replace the text at a span, in the order of the text.
     replacing: FxHashMap<FileId, Vec<(Span, Vec<usize>)>>,
     /// The edits that add to a map or a list.
     adding: FxHashMap<Span, Vec<usize>>,
-    /// By project and address, whatever the target.
+    /// The edits that are meant for each resource, by its project and address, in any target.
     by_resource: FxHashMap<(String, String), Vec<usize>>,
     files_edited: FxHashSet<(usize, FileId)>,
 }
@@ -121,7 +123,7 @@ impl Trial {
         if faults.is_empty() { Ok(texts) } else { Err(faults) }
     }
 
-    /// Gives the edits behind each pair of operations of which one replaces text that the other works on.
+    /// Records which edits touch which text. Returns the edits behind each pair of operations that overlap.
     fn index(&mut self, file: FileId, operations: &IndexMap<Operation, Vec<usize>>) -> Vec<Vec<usize>> {
         let mut in_order = Vec::from_iter(operations);
         in_order.sort_by_key(|(one, _)| (one.span().start, !one.adds(), u32::MAX - one.span().end));
@@ -136,7 +138,8 @@ impl Trial {
         clashes
     }
 
-    /// Suspects those of `likely` that are on trial, or else all that are.
+    /// A fault whose suspects are those of `likely` that are on trial. If there are none, every edit on trial is a
+    /// suspect.
     pub fn fault(&self, likely: impl IntoIterator<Item = usize>, reason: Option<Refusal>) -> Fault {
         let mut suspects = self.on_trial(likely);
         suspects.sort_unstable();
@@ -144,7 +147,7 @@ impl Trial {
         Fault { suspects: if suspects.is_empty() { self.edits.clone() } else { suspects }, reason }
     }
 
-    /// The edits on trial that replace what stands at a place, or add to it.
+    /// The edits on trial that replace the text at a place, or add to it.
     pub fn editing(&self, place: Span) -> Vec<usize> {
         let replacing = self.replacing.get(&place.file).and_then(|all| {
             let (span, edits) = all[..all.partition_point(|(span, _)| span.start <= place.start)].last()?;
@@ -158,7 +161,7 @@ impl Trial {
         self.on_trial(self.by_resource.get(&(project.into(), address.into())).into_iter().flatten().copied())
     }
 
-    /// Those of `likely`, or else of all on trial, that edit a file. If none does, they are all kept.
+    /// Narrows the suspects to those that edit a file, if any does. An empty `likely` stands for every edit on trial.
     pub fn narrowed_to(&self, file: FileId, likely: Vec<usize>) -> Vec<usize> {
         let likely = if likely.is_empty() { self.edits.clone() } else { likely };
         let editing = Vec::from_iter(likely.iter().copied().filter(|at| self.files_edited.contains(&(*at, file))));

@@ -10,13 +10,14 @@ use crate::check::{self, Registry};
 use crate::cost::{self, Scenario};
 use crate::model::{Cluster, Finding, Inventory, Kind, Resource, ResourceId, RuleId, Severity, Value, rule};
 
+/// Decides whether steps are allowed.
 pub struct Judge<'a> {
     analysis: &'a Analysis,
     registry: Registry,
 }
 
 /// A resource, and what the rules find in it.
-pub struct Checked {
+pub struct CheckedResource {
     resource: Resource,
     findings: Vec<Finding>,
 }
@@ -26,12 +27,12 @@ impl<'a> Judge<'a> {
         Self { analysis, registry: Registry::new(&analysis.settings.config) }
     }
 
-    pub fn check(&self, resource: Resource) -> Checked {
-        Checked { findings: self.registry.findings_in(self.analysis, &resource), resource }
+    pub fn check(&self, resource: Resource) -> CheckedResource {
+        CheckedResource { findings: self.registry.findings_in(self.analysis, &resource), resource }
     }
 
-    /// What a policy says of a value that the step sets and that it refuses outright. This is the most common obstacle,
-    /// and finding it takes no other rule.
+    /// The policy's finding, if the step sets a value that the policy refuses. This is the most common obstacle, and no
+    /// other rule has to run to find it.
     pub fn refused_value(&self, edited: &Resource, step: &Step) -> Option<Obstacle> {
         let Analysis { inventory, policies, .. } = self.analysis;
         let cluster = step.cluster_in(edited)?;
@@ -50,7 +51,7 @@ impl<'a> Judge<'a> {
     }
 
     /// Why a resource may not be changed from `old` to `new`.
-    pub fn obstacle(&self, lever: Lever, old: &Checked, new: &Checked) -> Option<Obstacle> {
+    pub fn obstacle(&self, lever: Lever, old: &CheckedResource, new: &CheckedResource) -> Option<Obstacle> {
         // A job cluster copies the unknown values of the cluster that it replaces, which are no less checked for that.
         let is_unchecked = |finding: &Finding| finding.rule == rule::UNCHECKED_VALUE && lever != Lever::JobCluster;
         let counts = |finding: &&Finding| self.is_reported(finding) || is_unchecked(finding);
@@ -58,10 +59,10 @@ impl<'a> Judge<'a> {
         if let Some(finding) = brought.min_by_key(|finding| Reverse(finding.severity)) {
             return Some(Obstacle::Finding(Box::new(finding.clone())));
         }
-        let is_meant = |finding: &&Finding| {
+        let is_ignored = |finding: &&Finding| {
             check::is_ignored_by_comment(self.analysis, finding) || check::is_ignored_by_config(self.analysis, finding)
         };
-        if let Some(ended) = beyond(&old.findings, &new.findings, |finding| finding.rule).find(is_meant) {
+        if let Some(ended) = beyond(&old.findings, &new.findings, |finding| finding.rule).find(is_ignored) {
             return Some(Obstacle::Exception(ended.rule, ended.span));
         }
         let (before, after) = (old.resource.clusters(), new.resource.clusters());
@@ -94,7 +95,7 @@ impl<'a> Judge<'a> {
         policies.judge(inventory, cluster).pop().map(|finding| Obstacle::UnreadPolicy(Box::new(finding)))
     }
 
-    /// Whether some verdict on these steps rests on more than the edited resource: on its price, or on its pool.
+    /// Whether these steps need a check of the whole project, because a rule reads prices or a step changes a pool.
     pub fn needs_whole_check(&self, steps: &[&Step]) -> bool {
         let edits_a_pool = |step: &&Step| self.analysis.inventory[step.resource].kind == Kind::Pool;
         steps.iter().any(edits_a_pool) || (!steps.is_empty() && self.registry.needs_prices(self.analysis))
@@ -119,7 +120,8 @@ impl<'a> Judge<'a> {
         inventory
     }
 
-    /// Those of `after` that `before` lacks, each with its resource. Amounts in a message do not make a finding new.
+    /// The findings of `after` that `before` lacks, each with its resource. A different amount in a message does not
+    /// make a finding new.
     pub fn new_findings<'f>(
         &self,
         before: &'f [Finding],
@@ -133,14 +135,15 @@ impl<'a> Judge<'a> {
         beyond(after, before, subject).map(with_owner).collect()
     }
 
-    /// A comment does not move with what it silences, so only the config can excuse a new finding.
+    /// Whether a new finding is an error or a warning that the config does not ignore. Comments do not count, since
+    /// they do not move with what they silence.
     fn is_reported(&self, finding: &Finding) -> bool {
         finding.severity >= Severity::Warning
             && (finding.is_a_refusal() || !check::is_ignored_by_config(self.analysis, finding))
     }
 }
 
-impl Checked {
+impl CheckedResource {
     pub fn resource(&self) -> &Resource {
         &self.resource
     }
@@ -150,7 +153,7 @@ fn wording(finding: &Finding) -> (RuleId, Severity, &str) {
     (finding.rule, finding.severity, &finding.message)
 }
 
-/// The findings that are left when each of `others` has taken away one that is alike.
+/// The findings that are left once each of `others` has cancelled one that is like it.
 fn beyond<'f, K: std::hash::Hash + Eq>(
     findings: &'f [Finding],
     others: &'f [Finding],

@@ -9,39 +9,41 @@ use rayon::prelude::*;
 use rust_decimal::Decimal;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::saving::{Trial, estimate};
+use super::saving::{PricedStep, estimate};
 use super::step::{Blocked, Risk, Saving, Step};
 use crate::analysis::Analysis;
 use crate::config::quantity::Increase;
 use crate::cost::{Cost, CostModel, Detail, Estimate, Report, Scenario, round};
 use crate::model::ResourceId;
 
-/// A step whose saving has shrunk gives way to others this many times at most, which keeps a large group quick.
+/// How many times a step whose saving has shrunk is put back behind other steps. The limit keeps a large group quick.
 const MOST_DEFERRALS: usize = 3;
 
+/// The steps that lower a project's bill, in the order to take them.
 #[derive(Debug, Clone)]
 pub struct Plan {
     pub steps: Vec<Step>,
     pub totals: Vec<PlannedTotal>,
-    /// The largest saving first.
+    /// The savings that are not allowed, the largest first.
     pub blocked: Vec<Blocked>,
     pub goal: Option<Goal>,
     /// The project as it is written.
     pub today: std::sync::Arc<Report>,
 }
 
-/// The month of one project and target.
+/// The monthly total of one project and target, before and after the plan.
 #[derive(Debug, Clone)]
 pub struct PlannedTotal {
     pub project: String,
     pub target: Option<String>,
     pub before: Option<Cost>,
-    /// What a step leaves without a price is still in this at its old figure.
+    /// The total after the plan. A resource that a step leaves without a price still counts at its old figure.
     pub after: Option<Cost>,
-    /// False if something in it is unpriced.
+    /// Whether everything in the total has a price.
     pub complete: bool,
 }
 
+/// The saving that `--goal` asks for.
 #[derive(Debug, Clone, Copy)]
 pub struct Goal {
     /// `None` for a share of a bill that is not known.
@@ -144,7 +146,7 @@ impl PlannedTotal {
     }
 }
 
-/// The wanted ones of some ranked steps, and those that they need, priced again.
+/// The wanted steps among some that are ranked, with the steps that they need, ranked and priced again.
 pub(super) fn some_of<A: Deref<Target = Analysis> + Sync>(
     model: &CostModel<A>,
     steps: &[Step],
@@ -159,8 +161,8 @@ pub(super) fn some_of<A: Deref<Target = Analysis> + Sync>(
     ranked(model, steps.iter().filter(|step| kept.contains(&step.number)).cloned().collect(), false)
 }
 
-/// Puts steps in order, and prices each after those before it. Groups do not bear on each other, so each is ranked by
-/// itself, and then their lists are merged.
+/// Puts steps in order, and prices each after those before it. One group's steps do not affect another's, so each group
+/// is ranked by itself and the lists are then merged.
 pub(super) fn ranked<A: Deref<Target = Analysis> + Sync>(
     model: &CostModel<A>,
     steps: Vec<Step>,
@@ -185,8 +187,8 @@ pub(super) fn ranked<A: Deref<Target = Analysis> + Sync>(
     merged
 }
 
-/// Takes the best step again and again. A saving mostly shrinks as other steps are taken, so only the step that was
-/// best when it was last priced is priced again.
+/// Ranks one group's steps by taking the best that is left, again and again. A saving seldom grows as other steps are
+/// taken, so only the step that was best when it was last priced is priced again.
 fn ranked_in_group(
     mut scenario: Scenario,
     mut steps: Vec<Step>,
@@ -202,18 +204,18 @@ fn ranked_in_group(
     loop {
         let is_alone = queue.len() + ready.len() == 1;
         for index in ready.drain(..) {
-            let saving = if is_alone { Saving::default() } else { Trial::new(&scenario, &steps[index]).saving };
+            let saving = if is_alone { Saving::default() } else { PricedStep::new(&scenario, &steps[index]).saving };
             queue.push((rank(&steps[index], &saving), index, 0));
         }
         let Some((_, index, deferrals)) = queue.pop() else { break };
-        let trial = Trial::new(&scenario, &steps[index]);
-        let now = rank(&steps[index], &trial.saving);
+        let priced = PricedStep::new(&scenario, &steps[index]);
+        let now = rank(&steps[index], &priced.saving);
         if deferrals < MOST_DEFERRALS && queue.peek().is_some_and(|(next, ..)| *next > now) {
             queue.push((now, index, deferrals + 1));
             continue;
         }
-        steps[index].saving = trial.saving;
-        let after = trial.accept();
+        steps[index].saving = priced.saving;
+        let after = priced.accept();
         steps[index].record_assumptions(&scenario, &after);
         // What loses its price stays in the totals at its old figure, so later steps are priced without that edit.
         if !steps[index].saving.loses_price {
@@ -269,8 +271,8 @@ fn totals<A: Deref<Target = Analysis> + Sync>(
     today.totals.iter().map(total).collect()
 }
 
-/// How each resource's part in the totals changes. A change in one that was not asked about is real too, and is counted
-/// with the resource of the first step.
+/// How each resource's part of the totals changes. A change in a resource that was not asked about is counted with the
+/// resource of the first step.
 fn changes_in_group<A: Deref<Target = Analysis> + Sync>(
     model: &CostModel<A>,
     steps: &[&Step],

@@ -9,18 +9,19 @@ use crate::cost::{
 use crate::model::{Kind, ResourceId};
 use crate::text;
 
-/// With more plans changed than this, building a scenario's sums again is quicker than going on without.
+/// How many changed jobs a scenario may hold before its sums are built again, which is then quicker than working around
+/// them.
 const MOST_UNSETTLED: usize = 16;
 
 /// A step, priced in some scenario.
-pub struct Trial<'a> {
+pub struct PricedStep<'a> {
     pub after: Scenario<'a>,
     pub saving: Saving,
-    /// Some job would fit fewer of its runs into a month, which is no saving.
+    /// Whether some job would fit fewer of its runs into a month, which does not count as a saving.
     pub skips_runs: bool,
 }
 
-impl<'a> Trial<'a> {
+impl<'a> PricedStep<'a> {
     pub fn new(before: &Scenario<'a>, step: &Step) -> Self {
         let after = before.edited(&step.as_edits());
         let figures = |id| Some((figures_and_gaps(before, id)?, figures_and_gaps(&after, id)?));
@@ -70,7 +71,8 @@ pub fn estimate(scenario: &Scenario, id: ResourceId) -> Option<Estimate> {
     scenario.detailed_estimate(scenario.resource(id), Detail::OwnCost)
 }
 
-/// A resource's figures, and how many of its parts are unpriced. A job is asked too often to gather its assumptions too.
+/// A resource's figures, and how many of its parts have no price. This is asked often, so it skips the rest of a job's
+/// estimate.
 fn figures_and_gaps(scenario: &Scenario, id: ResourceId) -> Option<(Figures, usize)> {
     if scenario.find_usage(id.into()).is_none() {
         return estimate(scenario, id).map(|estimate| (estimate.figures, estimate.unpriced.len()));
@@ -110,7 +112,8 @@ impl Step {
         }
     }
 
-    /// The same values as `--set` would give them, under the setting by which run time follows cores.
+    /// The step's saving if run time grows as cores are taken away. Its values are given as `--set` would give them,
+    /// since only that scales run time.
     fn saving_if_slower(&self, before: &Scenario) -> Option<Decimal> {
         let owner = before.resource(self.resource);
         let cluster = self.cluster_in(owner)?;

@@ -5,20 +5,20 @@ use std::ops::Deref;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::legality::{Checked, Judge};
+use super::legality::{CheckedResource, Judge};
 use super::levers;
 use super::nodes::NodeSearch;
 use super::plan::Plan;
 use super::progress::Progress;
-use super::saving::Trial;
-use super::step::{Blocked, Lever, Obstacle, Part, Risk, Step};
+use super::saving::PricedStep;
+use super::step::{Blocked, Lever, Obstacle, StepCluster, Risk, Step};
 use crate::analysis::Analysis;
 use crate::cost::{CostModel, Scenario};
 use crate::model::{Finding, Kind, Resource, ResourceId};
 use crate::text;
 
-/// Node types are tried in the order of their on-demand prices. Past this many that save nothing at today's spot
-/// prices, little is left to save.
+/// How many alternatives may turn out to save nothing before the rest are given up. Node types are tried in the order
+/// of their on-demand prices, so little is left to save after that.
 const MOST_FAILED_TRIES: usize = 8;
 
 /// Every legal step of at most this risk, the largest saving first.
@@ -47,21 +47,21 @@ pub struct Context<'a> {
     judge: Judge<'a>,
     risk: Risk,
     pub progress: Progress,
-    /// The steps that only a check of the whole project showed to be illegal.
-    banned: FxHashMap<(ResourceId, Option<Part>, Lever), Finding>,
+    /// The steps that a check of the whole project showed to be illegal, each with the finding that it caused.
+    banned: FxHashMap<(ResourceId, Option<StepCluster>, Lever), Finding>,
 }
 
 /// The search in one group.
 pub struct Search<'a> {
     pub context: &'a Context<'a>,
-    /// With the steps so far taken.
+    /// The group after the steps that have been taken so far.
     pub scenario: Scenario<'a>,
     /// The resources of the group that may be changed.
     pub members: Vec<ResourceId>,
     found: Found,
     /// For each resource, the indexes of the steps that change it.
     steps_on: FxHashMap<ResourceId, Vec<usize>>,
-    checked: FxHashMap<ResourceId, Checked>,
+    checked: FxHashMap<ResourceId, CheckedResource>,
     /// Whether a step was taken since every lever was last tried.
     has_moved: bool,
     pub is_first_round: bool,
@@ -107,8 +107,8 @@ fn search<A: Deref<Target = Analysis> + Sync>(
     numbered(analysis, found)
 }
 
-/// The step that most likely brought a finding. Most steps only lower a bill. The suspects are those that shift a share
-/// of one, leave something without a price, or change a pool under its clusters.
+/// The step that most likely caused a new finding. Most steps only lower a bill, so the suspects are those that move a
+/// share of a bill to other jobs, leave something without a price, or change a pool that clusters use.
 fn likeliest_cause<'s, A: Deref<Target = Analysis> + Sync>(
     model: &CostModel<A>,
     steps: &[&'s Step],
@@ -152,7 +152,7 @@ fn numbered(analysis: &Analysis, found: Vec<Found>) -> (Vec<Step>, Vec<Blocked>)
     (steps, blocked)
 }
 
-/// A resource that was not asked about is not the user's to change here, and one of several specs has no one place.
+/// Whether the plan may change a resource. It must have been asked about, and must have a single spec to edit.
 fn may_change(resource: &Resource) -> bool {
     resource.selected
         && resource.kind != Kind::Policy
@@ -186,8 +186,8 @@ impl<'a> Search<'a> {
             has_moved: true,
             is_first_round: true,
         };
-        // Every step lowers the bill or sets something for good, so this ends. The last round takes no step, and so
-        // finds what is blocked after all of them.
+        // Every step lowers the bill or sets something once and for all, so this ends. The last round takes no step,
+        // and so finds what is blocked after all of them.
         while std::mem::take(&mut search.has_moved) {
             search.found.blocked.clear();
             search.is_first_round = search.found.steps.is_empty();
@@ -210,20 +210,20 @@ impl<'a> Search<'a> {
             if verdict.is_err() && is_reported {
                 continue;
             }
-            let trial = Trial::new(&self.scenario, &step);
+            let priced = PricedStep::new(&self.scenario, &step);
             match verdict {
-                _ if !trial.saves(step.lever) => failed_tries += 1,
+                _ if !priced.saves(step.lever) => failed_tries += 1,
                 Ok(checked) => {
-                    step.saving = trial.saving;
+                    step.saving = priced.saving;
                     self.checked.extend(checked.into_iter().map(|checked| (checked.resource().id, checked)));
-                    self.scenario = trial.accept();
+                    self.scenario = priced.accept();
                     self.add(step);
                     return true;
                 }
                 Err(reason) => {
-                    // No other value gets past these.
+                    // An unread policy or an exception blocks every alternative alike.
                     let is_final = !matches!(reason, Obstacle::Finding(_));
-                    step.saving = trial.saving;
+                    step.saving = priced.saving;
                     self.found.blocked.push(Blocked { step, reason });
                     if is_final {
                         break;
@@ -239,7 +239,7 @@ impl<'a> Search<'a> {
     }
 
     /// The edited resources with their findings, or why the step is not legal.
-    pub fn verdict(&mut self, step: &Step) -> Result<Vec<Checked>, Obstacle> {
+    pub fn verdict(&mut self, step: &Step) -> Result<Vec<CheckedResource>, Obstacle> {
         let Context { judge, banned, .. } = self.context;
         if let Some(finding) = banned.get(&step.subject()) {
             return Err(Obstacle::Finding(Box::new(finding.clone())));
@@ -295,7 +295,7 @@ impl<'a> Search<'a> {
         self.found.steps.push(step);
     }
 
-    /// Whether a step's changes mean what they do only after an earlier step on the same resource.
+    /// Whether a step makes sense only after an earlier step on the same resource.
     fn builds_on(&self, step: &Step, earlier: &Step) -> bool {
         if step.lever.moves_tasks() {
             // It copies a cluster, and adds to a list.

@@ -1,5 +1,5 @@
-//! Classic against serverless, for every job and pipeline. It is advice and no step, since no spec tells how many DBUs
-//! a serverless run would use.
+//! Compares classic and serverless compute for every job and pipeline. This is advice and not a step, since no spec
+//! tells how many DBUs a serverless run would use.
 
 use std::cmp::Reverse;
 use std::ops::Deref;
@@ -14,13 +14,14 @@ use crate::pricing::{NodeType, PerformanceMode};
 use crate::runtime::VersionKey;
 use crate::text;
 
+/// One job or pipeline on classic and on serverless compute.
 #[derive(Debug, Clone)]
 pub struct Comparison {
     pub resource: ResourceId,
     pub figures: ServerlessOrClassic,
-    /// `None` for continuous work, which has no typical use.
+    /// What it would use on serverless compute. `None` for continuous work, which has no typical use.
     pub dbus_per_hour: Option<ServerlessUse>,
-    /// What in its spec the other kind of compute does not take.
+    /// The features in its spec that the other kind of compute does not support.
     pub ruled_out_by: Vec<Feature>,
 }
 
@@ -33,6 +34,7 @@ pub enum ServerlessUse {
     Typical(Decimal, Decimal),
 }
 
+/// Something in a spec that only one kind of compute supports.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Feature {
     InitScripts,
@@ -47,7 +49,7 @@ pub enum Feature {
     ManagedIngestion,
 }
 
-/// The project as it is written, the most expensive first.
+/// Compares each job and pipeline as it is written today, the most expensive first.
 pub fn compare_serverless<A: Deref<Target = Analysis> + Sync>(model: &CostModel<A>, today: &Report) -> Vec<Comparison> {
     let mut running: Vec<&Estimate> = today.estimates.iter().filter(|estimate| estimate.pace != Pace::Paused).collect();
     running.sort_by_key(|estimate| {

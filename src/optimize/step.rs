@@ -34,6 +34,7 @@ pub enum Lever {
     RightSize,
 }
 
+/// One change that lowers the bill.
 #[derive(Debug, Clone)]
 pub struct Step {
     /// What `--only` calls it: `prod/job.nightly/main/node-type`.
@@ -44,54 +45,58 @@ pub struct Step {
     pub needs: Vec<usize>,
     pub lever: Lever,
     pub resource: ResourceId,
-    pub part: Option<Part>,
+    pub part: Option<StepCluster>,
     /// Where its first change is to be made.
     pub at: Span,
-    /// In order. Each path is that of the spec after the steps which this one needs.
+    /// The changes to specs, in order. Each path refers to the spec after the steps which this one needs.
     pub edits: Vec<(ResourceId, Change)>,
-    /// The edits as a reader wants them.
+    /// The edits as reports show them.
     pub changes: Vec<AttributeChange>,
     pub saving: Saving,
+    /// What the step and its saving assume.
     pub rests_on: Vec<Assumes>,
-    /// Where the run times behind its saving come from. `None` where no run time bears on it.
+    /// Where the run times behind its saving come from. `None` if the saving does not depend on a run time.
     pub run_time: Option<RunTime>,
     pub description: String,
 }
 
-/// The part of its resource that a step is about.
+/// The cluster within its resource that a step is about.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub enum Part {
+pub enum StepCluster {
     /// A job cluster's key, or a pipeline cluster's label.
     Cluster(String),
     /// The key of a task that has a cluster of its own.
     Task(String),
-    /// The same, where other tasks take their clusters from the same settings and so change with it.
+    /// The key of a task whose cluster settings other tasks share, so that they change with it.
     TaskAndOthers(String),
     /// The key of the all-purpose cluster that a job leaves.
     AllPurpose(String),
 }
 
+/// An attribute's value before and after a step.
 #[derive(Debug, Clone, PartialEq)]
 pub struct AttributeChange {
     /// The dotted path within the cluster, the task or the resource.
     pub attribute: String,
-    /// Null where the attribute is not set.
+    /// The old value, which is null if the attribute is not set.
     pub from: Value,
     pub to: Value,
 }
 
+/// What a step saves.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Saving {
-    /// Off the sum of all totals. `None` where it has no price.
+    /// The fall in the sum of all monthly totals. `None` if it cannot be priced.
     pub per_month: Option<Decimal>,
     pub per_run: Option<Decimal>,
-    /// What is saved if run time grows in proportion to the cores that the step takes away: a month's, else a run's.
+    /// The saving if run time grows in proportion to the cores that the step takes away. It is for a month if there is
+    /// a monthly figure, and otherwise for a run.
     pub if_slower: Option<Decimal>,
     /// The resource had a monthly figure and has none after the step, so the plan's total keeps the old one.
     pub loses_price: bool,
 }
 
-/// The weakest source comes first.
+/// Where a run time comes from, the least reliable source first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum RunTime {
     Default,
@@ -105,7 +110,7 @@ pub enum Assumes {
     Model(Premise),
     /// No job uses this all-purpose cluster any more.
     ClusterStops(String),
-    /// The all-purpose cluster's own `utilization` was this.
+    /// The job cluster autoscales by the job's `utilization`, and not by this one of the all-purpose cluster.
     AutoscalesAsTheJobDoes(String),
     OnlyJobsUseWarehouse,
     RestartIsAcceptable,
@@ -118,9 +123,9 @@ pub enum Assumes {
     PoolCanBeReplaced,
     WorkersMayBeLost,
     SpotPricesLast,
-    /// A price that is old or stands in for another, in the words of the estimate.
+    /// A price is right although it is old or stands in for another, as these words of the estimate say.
     DoubtfulPrice(String),
-    /// The use, in percent, that the measured minutes stayed within.
+    /// The nodes stay within the CPU and memory use, in percent, that was measured.
     UseStaysAsMeasured {
         role: NodeRole,
         runs: u64,
@@ -130,21 +135,22 @@ pub enum Assumes {
     NoSlowerWhenSmaller,
 }
 
-/// A saving that cannot be had as things stand.
+/// A saving that is not allowed.
 #[derive(Debug, Clone)]
 pub struct Blocked {
-    /// Priced after all of the plan's steps.
+    /// The step, priced after all of the plan's steps.
     pub step: Step,
     pub reason: Obstacle,
 }
 
+/// Why a step is not allowed.
 #[derive(Debug, Clone)]
 pub enum Obstacle {
-    /// The step would bring this error or warning, or a value that could not be checked.
+    /// The step would cause this error or warning, or set a value that could not be checked.
     Finding(Box<Finding>),
     /// The cluster has a policy that was not read, as this finding says.
     UnreadPolicy(Box<Finding>),
-    /// The step would undo what an exception to this rule says is meant.
+    /// The step would fix a finding of this rule that the team has chosen to ignore.
     Exception(RuleId, Span),
 }
 
@@ -214,7 +220,8 @@ impl Step {
         }
     }
 
-    /// A step that sets attributes of one cluster. `running` is its spec after its policy's filling.
+    /// A step that sets attributes of one cluster. `running` is the cluster's spec with the values that its policy
+    /// fills in.
     pub(super) fn in_cluster(
         lever: Lever,
         cluster: &Cluster,
@@ -222,8 +229,8 @@ impl Step {
         values: &[(&str, Value)],
     ) -> Option<Self> {
         let part = match cluster.role {
-            ClusterRole::Shared(Some(key)) | ClusterRole::Pipeline(Some(key)) => Some(Part::Cluster(key.into())),
-            ClusterRole::Task(Some(key)) => Some(Part::Task(key.into())),
+            ClusterRole::Shared(Some(key)) | ClusterRole::Pipeline(Some(key)) => Some(StepCluster::Cluster(key.into())),
+            ClusterRole::Task(Some(key)) => Some(StepCluster::Task(key.into())),
             _ => None,
         };
         let mut step = Self { part, at: cluster.span, ..Self::new(lever, cluster.owner) };
@@ -240,7 +247,7 @@ impl Step {
                 }
                 let path = cluster.owner.path_to(other)?.into_iter().chain(attribute.split('.').map(String::from));
                 step.edits.push((step.resource, Change::new(path, Action::Set(value.clone()))));
-                step.part = step.part.map(|part| Part::TaskAndOthers(part.key().to_owned()));
+                step.part = step.part.map(|part| StepCluster::TaskAndOthers(part.key().to_owned()));
             }
         }
         Some(step)
@@ -295,12 +302,12 @@ impl Step {
         resource.clusters().into_iter().find(holds_it)
     }
 
-    /// What tells it from the other steps of a plan.
-    pub(super) fn subject(&self) -> (ResourceId, Option<Part>, Lever) {
+    /// What distinguishes a step from the other steps of a plan.
+    pub(super) fn subject(&self) -> (ResourceId, Option<StepCluster>, Lever) {
         (self.resource, self.part.clone(), self.lever)
     }
 
-    /// Takes in a later step on the same cluster, whose values replace its own.
+    /// Merges a later step on the same cluster into this one. The later values replace the earlier.
     pub(super) fn absorb(&mut self, later: Self) {
         self.edits.retain(|(_, own)| later.edits.iter().all(|(_, change)| change.path != own.path));
         self.edits.extend(later.edits);
@@ -314,7 +321,7 @@ impl Step {
     }
 }
 
-impl Part {
+impl StepCluster {
     pub fn key(&self) -> &str {
         let (Self::Cluster(key) | Self::Task(key) | Self::TaskAndOthers(key) | Self::AllPurpose(key)) = self;
         key

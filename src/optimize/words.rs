@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::serverless::{Feature, ServerlessUse};
-use super::step::{Assumes, AttributeChange, Lever, Obstacle, Part, RunTime, Step};
+use super::step::{Assumes, AttributeChange, Lever, Obstacle, StepCluster, RunTime, Step};
 use crate::model::{Inventory, Kind, NodeRole, Resource, RuleId, Value, rule};
 use crate::source::Span;
 use crate::text;
@@ -15,7 +15,7 @@ impl Step {
         let resource = &inventory[self.resource];
         let (project, address) =
             (Some(resource.project.as_str()).filter(|project| *project != "."), resource.address());
-        let part = self.part.as_ref().map(Part::key);
+        let part = self.part.as_ref().map(StepCluster::key);
         let parts = [project, resource.target.as_deref(), Some(&address), part, Some(self.lever.name())];
         self.id = Vec::from_iter(parts.into_iter().flatten()).join("/");
         self.description = self.describe(resource, inventory);
@@ -24,9 +24,9 @@ impl Step {
     fn describe(&self, resource: &Resource, inventory: &Inventory) -> String {
         let owner = resource.describe();
         let cluster = match &self.part {
-            Some(Part::Cluster(key)) if resource.kind == Kind::Job => format!("cluster {key} of {owner}"),
-            Some(Part::Task(key)) => format!("task {key} of {owner}"),
-            Some(Part::TaskAndOthers(key)) => format!("task {key} of {owner}, and the tasks that share its settings,"),
+            Some(StepCluster::Cluster(key)) if resource.kind == Kind::Job => format!("cluster {key} of {owner}"),
+            Some(StepCluster::Task(key)) => format!("task {key} of {owner}"),
+            Some(StepCluster::TaskAndOthers(key)) => format!("task {key} of {owner}, and the tasks that share its settings,"),
             _ => owner.clone(),
         };
         let value = |attribute: &str| self.changes.iter().find(|change| change.attribute == attribute);
@@ -56,7 +56,7 @@ impl Step {
                     format!("Run {cluster} on {}, with its driver on {}", plain(&workers.to), plain(&driver.to))
                 }
                 (None, Some(_)) => format!("Run the driver of {cluster} on {first}"),
-                _ if resource.kind == Kind::Pool => format!("Fill {owner} with {first}"),
+                _ if resource.kind == Kind::Pool => format!("Change the node type of {owner} to {first}"),
                 _ => format!("Run {cluster} on {first}"),
             },
             Lever::ServerlessStandardMode => format!("Run {owner} in the standard serverless mode"),
@@ -76,7 +76,7 @@ fn plain(value: &Value) -> String {
     }
 }
 
-/// "node_type_id: i3.xlarge → r5d.xlarge".
+/// As in "node_type_id: i3.xlarge → r5d.xlarge".
 impl fmt::Display for AttributeChange {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{}: {} → {}", self.attribute, plain(&self.from), plain(&self.to))
@@ -101,9 +101,9 @@ impl fmt::Display for Assumes {
             Self::LibrariesRunOnArm => f.write_str("the libraries that it installs run on Arm"),
             Self::FitsOnSmallerDisks => f.write_str("its shuffles and its disk cache fit on smaller local disks"),
             Self::PoolCanBeReplaced => f.write_str("the pool can be replaced, since nothing else uses it or its id"),
-            Self::WorkersMayBeLost => f.write_str("the work can bear the loss of a worker"),
+            Self::WorkersMayBeLost => f.write_str("the work can survive the loss of a worker"),
             Self::SpotPricesLast => f.write_str("spot prices stay near those listed"),
-            Self::DoubtfulPrice(said) => write!(f, "the price holds, although {said}"),
+            Self::DoubtfulPrice(said) => write!(f, "the price is right, although {said}"),
             Self::UseStaysAsMeasured { role, runs, cpu, memory } => {
                 let nodes = if *role == NodeRole::Driver { "driver stays" } else { "workers stay" };
                 let (cpu, memory) = (number(*cpu), number(*memory));
@@ -143,7 +143,7 @@ impl Obstacle {
         }
     }
 
-    /// Where the policy's rule, the exception or the finding stands.
+    /// Where the policy's rule, the exception or the finding is written.
     pub fn span(&self) -> Span {
         match self {
             Self::Finding(finding) if finding.rule == rule::POLICY_VIOLATION => {
@@ -163,7 +163,7 @@ impl fmt::Display for Obstacle {
                 f.write_str(&finding.message)?;
                 finding.help.iter().try_for_each(|help| write!(f, "; {help}"))
             }
-            Self::Exception(rule, _) => write!(f, "an exception to {rule} says that it is meant to be as it is"),
+            Self::Exception(rule, _) => write!(f, "{rule} is ignored here, so the setting is taken to be deliberate"),
         }
     }
 }
@@ -196,7 +196,7 @@ impl ServerlessUse {
     }
 }
 
-/// "5-35, typical".
+/// As in "5-35, typical".
 impl fmt::Display for ServerlessUse {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let (source, ends) = self.parts();

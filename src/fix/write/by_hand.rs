@@ -15,13 +15,14 @@ use crate::text::{distinct, printable};
 pub struct HandEdit {
     /// The entry that changes, or the block that gains one.
     pub at: Span,
-    /// "job nightly".
+    /// What is edited, such as "job nightly".
     pub subject: String,
-    /// Each starts with `-` or `+`. The lines around them are never shown, as they may hold secrets.
+    /// The lines to remove and to add, each starting with `-` or `+`. The lines around them are never shown, as they
+    /// may hold secrets.
     pub lines: Vec<String>,
 }
 
-/// `ByHand` for each step that changes code. The others are unconfirmed as yet.
+/// The first outcome of each step: `ByHand` if it changes code, and otherwise unconfirmed until it is tried.
 pub(super) fn outcomes(analysis: &Analysis, steps: &[Step]) -> Vec<Outcome> {
     let Analysis { sources, inventory, .. } = analysis;
     let mut specs: FxHashMap<ResourceId, Node> = FxHashMap::default();
@@ -104,7 +105,7 @@ fn hand_edit(sources: &Sources, resource: &Resource, spec: &Node, change: &Chang
     Some(HandEdit { at, subject: describe(resource), lines })
 }
 
-/// The text that gives a single value, where it stands on the line of its key.
+/// The expression that gives a single value, if it is on the line of its key and is no secret.
 fn expression(sources: &Sources, key: Span, value: &Node) -> Option<String> {
     let file = sources.file(key.file);
     let line = file.span(key.end as usize..file.line_range(file.line_index(key.start as usize)).end);
@@ -113,7 +114,7 @@ fn expression(sources: &Sources, key: Span, value: &Node) -> Option<String> {
     (!is_secret).then(|| secret::redact(file.slice(span)).into_owned())
 }
 
-/// Makes one of the neighbours that are for the same place.
+/// Joins neighbouring edits that are for the same place.
 fn joined(mut edits: Vec<HandEdit>) -> Vec<HandEdit> {
     edits.dedup_by(|later, earlier| {
         let is_same = later.at == earlier.at;

@@ -28,11 +28,12 @@ use placement::Wish;
 /// Changes that are made together or not at all.
 #[derive(Debug, Clone, Default)]
 pub struct Step {
-    /// Each path is one of the spec as the changes before it leave it.
+    /// The changes to specs, in order. Each path refers to the spec after the earlier changes.
     pub changes: Vec<(ResourceId, Change)>,
     pub settings: Vec<Setting>,
 }
 
+/// What became of a step.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Outcome {
     Applied,
@@ -45,9 +46,9 @@ pub enum Outcome {
 pub struct Written {
     /// One for each step.
     pub outcomes: Vec<Outcome>,
-    /// By name.
+    /// The edited files, sorted by name.
     pub files: Vec<Rewritten>,
-    /// The reading of the edited specs.
+    /// The files as they were read after the edits, which know where their secrets are.
     pub sources: Sources,
 }
 
@@ -88,7 +89,7 @@ fn renumbered(steps: &[Step], analysis: &Analysis, wider: &Analysis) -> Vec<Step
     steps
 }
 
-/// The files of a trial that held, and their reading.
+/// The result of a successful trial: the edited files, and all files as they were then read.
 type Held = Option<(Vec<Rewritten>, Sources)>;
 
 struct Writer<'a> {

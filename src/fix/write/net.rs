@@ -3,7 +3,7 @@
 use crate::fix::plan::edited_path;
 use crate::model::{Action, Change, Node, Provenance, Value};
 
-/// Makes a change, and marks all on its path as no longer what its text says.
+/// Makes a change, and marks each value on its path as computed, since its text no longer describes it.
 pub(super) fn apply(change: &Change, spec: &mut Node) -> Option<()> {
     change.apply(spec)?;
     let mut node = spec;
@@ -32,7 +32,7 @@ pub(super) fn rests_on(change: &Change, earlier: &Change, old: &Node) -> bool {
     }
 }
 
-/// Whether a change may be behind a difference at `path`.
+/// Whether a change may have caused a difference at `path`.
 pub(super) fn bears_on(change: &Change, path: &[String]) -> bool {
     let own = edited_path(change);
     own.starts_with(path) || path.starts_with(own)
@@ -82,7 +82,7 @@ fn compare(path: &mut Vec<String>, old: &Node, new: &Node, changes: &mut Vec<Cha
     changes.push(Change::new(path.iter(), action));
 }
 
-/// Lets the entries that a map gains stand where the first that it loses stood.
+/// Joins a removal with the additions to the same map, so that the new entries take the place of the removed one.
 pub(super) fn paired(old: &Node, new: &Node, changes: Vec<Change>) -> Vec<Change> {
     let mut paired: Vec<Change> = Vec::new();
     let mut gap: Option<usize> = None;

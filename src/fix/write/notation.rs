@@ -41,7 +41,7 @@ impl Notation {
         resource.facts.provider.is_some() || paths::has_extension(&sources.file(resource.span.file).path, &["py"])
     }
 
-    /// That of the map `holder`, in a resource's spec.
+    /// The notation in which the map `holder` of a resource's spec is written.
     pub fn of(sources: &Sources, resource: &Resource, holder: &Node) -> Self {
         let file = sources.file(holder.span().file);
         let is = |extensions: &[&str]| paths::has_extension(&file.path, extensions);
@@ -69,7 +69,7 @@ impl Notation {
         }
     }
 
-    /// The lines of an entry of the map that stands under `within`.
+    /// The lines of one entry. `within` is the key of the map that holds it.
     pub fn entry(self, within: &str, key: &str, node: &Node) -> Vec<String> {
         let is_block = |node: &Node| node.as_map().is_some() && !is_users_map(key);
         if self == Self::Terraform && (is_block(node) || node.items().first().is_some_and(is_block)) {
@@ -84,7 +84,7 @@ impl Notation {
         pair.lines().map(|line| line.trim_end().to_owned()).collect()
     }
 
-    /// Such a key is never renamed, and may have dots in it.
+    /// An entry of a map whose keys the user chooses, such as tags. The key is never renamed, and may have dots in it.
     fn of_users_map(self, key: &str, value: &str) -> String {
         match self {
             Self::Yaml | Self::PulumiYaml => Self::Yaml.pair(key, value),

@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use super::net;
 use super::placement::Wish;
 use crate::fix::Refusal;
-use crate::fix::document::{Document, Written, is_alias, own_entries};
+use crate::fix::document::{Document, WrittenEntry, is_alias, own_entries};
 use crate::fix::draft::{Draft, Style};
 use crate::fix::drafter::Drafter;
 use crate::fix::edit::{self, Operation};
@@ -22,16 +22,17 @@ pub(super) struct Overrides<'a> {
     targets: IndexMap<Span, Additions>,
 }
 
-/// All that one target gains, in the shape of its section.
+/// Everything that is added to one target, in the shape of its section of the bundle.
 struct Additions {
     name: String,
     tree: Node,
     steps: Vec<usize>,
 }
 
-/// Whether a target can make a change by laying a value over the top level's. `None` if no entry is there to try.
+/// Whether a target can make a change by overriding the top level's value. `None` if the value is inside a variable.
 ///
-/// It cannot take an entry away, but for text, and a reference is still text when a target is merged.
+/// A target can remove only a text field, by setting it to an empty string. It can replace a reference only with text,
+/// since references are resolved after targets are merged.
 pub(super) fn can_override(files: &Files<'_>, wish: &Wish<'_>) -> Option<bool> {
     let Wish { resource, change, .. } = wish;
     let (key, parent) = change.path.split_last()?;
@@ -56,7 +57,7 @@ fn reference_on(files: &Files<'_>, spec: &Node, path: &[String]) -> Option<(usiz
     })
 }
 
-/// The path in another target's spec that leads to the same entry. Lists may have other items there.
+/// The path to the same entry in another target's spec, whose lists may have other items.
 pub(super) fn same_path(spec: &Node, path: &[String], other: &Node) -> Option<Vec<String>> {
     let mut same = path.to_vec();
     if let Some((list, key)) = path.first().and_then(|list| Some((list, merge_key(list)?))).filter(|_| path.len() > 1) {
@@ -90,7 +91,8 @@ impl<'a> Overrides<'a> {
         net::apply(&Change::new(path, change.action.clone()), variables)
     }
 
-    /// Lays a change over a resource. `wanted` is its whole new spec, which has the keys of the items on the way.
+    /// Overrides a value of a resource in its target. `wanted` is the whole new spec, which has the keys of the list
+    /// items on the change's path.
     pub fn set(&mut self, resource: &Resource, wanted: &Node, change: &Change, steps: &[usize]) -> Option<()> {
         let (key, parent) = change.path.split_last()?;
         let (list, item_key) = (change.path.first()?, change.path.first().and_then(|list| merge_key(list)));
@@ -123,7 +125,7 @@ impl<'a> Overrides<'a> {
         Some(&mut additions.tree)
     }
 
-    /// Gives the trial the operations. Gives back the steps of each target that cannot be written to.
+    /// Adds the operations to the trial. Returns the steps of each target that cannot be edited.
     pub fn write(&mut self, trial: &mut Trial) -> Vec<(Vec<usize>, Refusal)> {
         let mut refused = Vec::new();
         for (key, additions) in std::mem::take(&mut self.targets) {
@@ -164,7 +166,7 @@ fn keyed_item<'a>(holder: &'a mut Node, list: &str, key: &str, name: &Node) -> O
     holder.items_of_mut(list).find(|item| has_key(item))
 }
 
-/// Adds to what is written under `name` all of a draft that it does not say yet.
+/// Adds the operations that merge a draft into the value that is written under the key `name`.
 fn lay_over(
     document: &Document,
     name: &str,
@@ -176,7 +178,7 @@ fn lay_over(
         _ if is_alias(written) => return None,
         Draft::Map(entries) => {
             let map = written.as_map()?;
-            let own: IndexMap<String, Written> =
+            let own: IndexMap<String, WrittenEntry> =
                 own_entries(written).into_iter().map(|one| (one.key.clone(), one)).collect();
             for entry @ (key, value) in entries {
                 match own.get(key) {
@@ -212,7 +214,7 @@ fn lay_over(
 }
 
 /// Gives a value to a key that has none, such as a target that only has a name.
-fn fill_in(document: &Document, empty: &Written, entry: &(String, Draft)) -> Option<Operation> {
+fn fill_in(document: &Document, empty: &WrittenEntry, entry: &(String, Draft)) -> Option<Operation> {
     let after_colon = empty.key_span.end as usize + document.text()[empty.key_span.end as usize..].find(':')? + 1;
     let is_spelt_out = ["~", "null", "Null", "NULL"].contains(&document.file.slice(empty.value.span()));
     let end = if is_spelt_out { empty.value.span().end as usize } else { after_colon };

@@ -1,6 +1,7 @@
-//! Where each change is written, so that it reaches its own resource and no other.
+//! Decides where each change is written, so that it changes its own resource and no other.
 //!
-//! Text is edited where all that it reaches want the same edit. Otherwise the change goes into the bundle's target.
+//! Text is edited in place if every resource that uses it needs the same edit. Otherwise the change goes into the
+//! bundle's target.
 
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
@@ -20,7 +21,7 @@ use crate::fix::trial::{Fault, Trial};
 use crate::model::{Action, Change, Node, Resource, ResourceId};
 use crate::source::Span;
 
-/// One of the changes that all the steps come to.
+/// One change to one resource that is left when all the steps are combined.
 pub(super) struct Wish<'a> {
     pub resource: &'a Resource,
     /// The resource's whole new spec.
@@ -30,7 +31,7 @@ pub(super) struct Wish<'a> {
     pub steps: Vec<usize>,
 }
 
-/// The ways to edit text that is there, best first.
+/// The ways to make a change without overriding the resource in its target, best first.
 #[derive(Clone, Copy, PartialEq)]
 enum Way {
     /// Where the value is defined, which may be in a variable or under an anchor.
@@ -41,7 +42,7 @@ enum Way {
     AtUse,
 }
 
-/// An edit to one piece of text. Wishes that come to the same one can share it.
+/// An edit to one piece of text. Wishes that need the same edit share it.
 #[derive(PartialEq, Eq, Hash)]
 struct Candidate {
     piece: Piece,
@@ -96,7 +97,7 @@ impl Wish<'_> {
         self.resource.spec.descendant(self.change.path.split_last()?.1)
     }
 
-    /// All that may be edited for it.
+    /// Every piece of text that may be edited for this wish.
     fn pieces(&self) -> impl Iterator<Item = Piece> + Clone {
         [Piece::at_source(&self.resource.spec, &self.change), self.key(), self.holder().map(Piece::whole)]
             .into_iter()
@@ -198,7 +199,7 @@ impl<'a> Placer<'a> {
         }
     }
 
-    /// `removed` has the entries that each resource is to lose.
+    /// Makes a change in the resource's target. `removed` has the entries that each resource is to lose.
     fn put_in_target(&mut self, wish: &Wish<'_>, removed: &FxHashSet<(ResourceId, Piece)>) -> Option<()> {
         let Wish { resource, wanted, change, steps } = wish;
         resource.facts.target_key?;

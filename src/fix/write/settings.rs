@@ -16,12 +16,12 @@ use crate::source::SourceFile;
 #[derive(Debug, Clone, PartialEq)]
 pub struct Setting {
     pub path: Vec<String>,
-    /// Written as a number or a boolean if it is one, and otherwise as a string.
+    /// The value. It is written as a number or a boolean if it is one, and otherwise as a string.
     pub value: String,
 }
 
 impl Setting {
-    /// `key` is dotted as in TOML: `usage.jobs."nightly load".duration`.
+    /// A setting whose `key` is dotted as in TOML: `usage.jobs."nightly load".duration`.
     pub fn new(key: &str, value: &str) -> Option<Self> {
         Some(Self { path: Key::parse(key).ok()?.iter().map(|key| key.get().to_owned()).collect(), value: value.into() })
     }
@@ -32,7 +32,7 @@ impl Setting {
         typed.unwrap_or_else(|| self.value.as_str().into())
     }
 
-    /// `None` if something on its path is not a table.
+    /// Sets the key in a config. `None` if something on its path is not a table.
     fn apply(&self, document: &mut DocumentMut) -> Option<()> {
         let (key, tables) = self.path.split_last()?;
         let mut table: &mut dyn TableLike = document.as_table_mut();

@@ -250,7 +250,7 @@ fn steps_on_one_resource_compose_and_fall_with_the_one_that_they_build_on() {
     +  "timeout_seconds": 60
     "#);
     insta::assert_snapshot!(project.write(&steps(-1)), @r#"
-    refused: the edit would bring a new error: num_workers cannot be negative
+    refused: the edit would cause a new error: num_workers cannot be negative
     refused: it builds on an earlier change that cannot be made
     @@ -9 +9,2 @@
     -  ]

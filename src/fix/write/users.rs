@@ -1,4 +1,4 @@
-//! Which resources a piece of text reaches, through targets, variables and anchors.
+//! Which resources use a piece of text, through targets, variables and anchors.
 
 use rustc_hash::FxHashMap;
 
@@ -13,11 +13,11 @@ pub(super) enum Piece {
     Key(Span),
 }
 
-/// For each piece, a resource for each time that it occurs in a spec.
+/// The resources that use each piece of text, once for each use.
 pub(super) struct Users<'a>(FxHashMap<Piece, Vec<&'a Resource>>);
 
 impl Piece {
-    /// What is edited to make a change where its value is defined.
+    /// The text to edit in order to make a change at the place where its value is defined.
     pub fn at_source(spec: &Node, change: &Change) -> Option<Self> {
         if matches!(change.action, Action::Replace(_)) {
             return Self::key(spec, &change.path);
@@ -71,7 +71,7 @@ impl<'a> Users<'a> {
     }
 }
 
-/// Where the keys of a map are written. One that a tool added stands nowhere.
+/// Where the keys of a map are written. A key that a deploy tool added is written nowhere.
 fn keys_of(node: &Node) -> impl Iterator<Item = Span> {
     let entries = node.as_map().into_iter().flat_map(|map| map.entries());
     entries.filter(|(_, entry)| entry.key_span != entry.node.span()).map(|(_, entry)| entry.key_span)

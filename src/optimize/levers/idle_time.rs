@@ -6,7 +6,7 @@ use crate::optimize::step::{Assumes, Lever, Step};
 
 /// The shortest auto-termination that Databricks accepts for a cluster.
 const LEAST_CLUSTER_MINUTES: i64 = 10;
-/// The least that a pro or classic warehouse takes. A serverless one has it as its default.
+/// The shortest auto-stop that a pro or classic warehouse accepts, and the default of a serverless one.
 const WAREHOUSE_MINUTES: i64 = 10;
 /// A warehouse whose saving cannot be priced is worth a step only if it idles at least this long.
 const LONG_WAREHOUSE_MINUTES: i64 = 60;

@@ -5,7 +5,7 @@ use rust_decimal::Decimal;
 use crate::cost::{BilledCluster, round};
 use crate::model::{Availability, Field, Kind, NodeRole, ResourceId};
 use crate::optimize::nodes::Choice;
-use crate::optimize::saving::Trial;
+use crate::optimize::saving::PricedStep;
 use crate::optimize::search::Search;
 use crate::optimize::step::{Assumes, Lever, Step};
 use crate::rules;
@@ -39,7 +39,7 @@ fn node_type_that_must_come_first(search: &Search, cluster: &BilledCluster, spot
         search.step(index).changes.iter().map(|change| (change.attribute.as_str(), change.from.clone())),
     );
     let back = Step::in_cluster(Lever::NodeType, &cluster.written, &cluster.priced.config.spec, &old)?;
-    let saving = Trial::new(&search.scenario.edited(&spot.as_edits()), &back).saving;
+    let saving = PricedStep::new(&search.scenario.edited(&spot.as_edits()), &back).saving;
     (round(saving.per_month.or(saving.per_run)?, 2) >= Decimal::ZERO).then_some(index)
 }
 
@@ -49,7 +49,8 @@ pub fn node_type(search: &mut Search, cluster: &BilledCluster) -> Option<bool> {
     Some(search.take_first(steps.map(|step| step.assuming([Assumes::NoSlowerOnOtherNodes]))))
 }
 
-/// Databricks cannot change the node type of a pool, so the deploy tool replaces the pool. Its id must not be fixed.
+/// The cheaper node types for a pool. Databricks cannot change a pool's type, so the deploy tool replaces the pool, and
+/// nothing may depend on its id.
 pub fn node_type_of_pool(search: &Search, id: ResourceId) -> Option<Vec<Step>> {
     let pool = search.scenario.resource(id);
     if pool.kind != Kind::Pool || pool.workspace_ids().next().is_some() {

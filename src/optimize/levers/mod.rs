@@ -31,7 +31,7 @@ pub fn try_all(search: &mut Search) {
     on_each_cluster(search, Lever::RightSize, right_size::right_size);
 }
 
-/// `alternatives` gives the ways to pull a lever on one resource, the best first.
+/// Tries a lever on each resource. `alternatives` gives the possible steps for one resource, the best first.
 fn on_each(search: &mut Search, lever: Lever, alternatives: fn(&Search, ResourceId) -> Option<Vec<Step>>) {
     if !search.allows(lever) {
         return;

@@ -20,7 +20,7 @@ const MOST_SWAP: Decimal = Decimal::from_parts(5, 0, 0, false, 0);
 const SIZED_SETTINGS: [&str; 4] =
     ["spark.executor.memory", "spark.executor.cores", "spark.driver.memory", "spark.memory.offHeap.size"];
 
-/// What one node of those measured needs, headroom included. It does not depend on the spec, which may have changed since.
+/// What one measured node needs, with headroom. It does not depend on the spec, which may have changed since.
 struct Evidence {
     needs: Capacity,
     assumes: Assumes,
@@ -63,7 +63,7 @@ fn fewer_workers(cluster: &BilledCluster, now: Decimal, each: Capacity) -> Optio
     Step::in_cluster(Lever::RightSize, &cluster.written, &cluster.priced.config.spec, &values)
 }
 
-/// `None` where such nodes were not measured, or show signs of being too small.
+/// What the driver or a worker needs. `None` if it was not measured, or shows signs of being too small already.
 fn evidence(used: &ClusterUse, role: NodeRole, thresholds: &RightSizing) -> Option<Evidence> {
     let nodes: &NodeUse = if role == NodeRole::Driver { &used.driver } else { &used.workers };
     let cpu = nodes.cpu.percentile(thresholds.cpu_percentile.0 * Decimal::ONE_HUNDRED)?;

@@ -31,7 +31,8 @@ fn serving_endpoint(endpoint: &Resource) -> Step {
     step
 }
 
-/// Only a custom model on compute of its own can, unless it asks for a floor or for the largest GPUs.
+/// Whether a served entity could scale to zero and does not. Only a custom model on its own compute can, unless it asks
+/// for a minimum concurrency or the largest GPUs.
 fn could_scale_to_zero(entity: &Node) -> bool {
     let has_compute = entity.has("workload_size") || entity.has("max_provisioned_concurrency");
     entity.field(SWITCH).flag().or(false) == Some(false)
@@ -47,7 +48,8 @@ fn could_scale_to_zero(entity: &Node) -> bool {
             .is_some_and(|size| !size.to_ascii_uppercase().starts_with("GPU_XLARGE"))
 }
 
-/// The API takes `no_suspension` or a time-out, and not both. A group of several computes never suspends.
+/// The step that lets a database's compute suspend. The API takes `no_suspension` or a time-out, but not both. A group
+/// of several computes never suspends.
 fn database(database: &Resource) -> Step {
     let mut step = Step::new(Lever::ScaleToZero, database);
     for holder in ["", "initial_endpoint_spec.", "default_endpoint_settings."] {

@@ -14,9 +14,11 @@ use crate::model::{Availability, Field, NodeRole, Resource, ResourceId};
 use crate::optimize::step::{Assumes, Lever, Step};
 use crate::pricing::{Architecture, Market, NodeType, Sku};
 
-/// With these, Databricks falls back to other types, which must match the first.
+/// The settings that list other types for Databricks to fall back on. Those must match the first type, so it is not
+/// changed.
 const FALLBACK_TYPES: [&str; 2] = ["worker_node_type_flexibility", "driver_node_type_flexibility"];
 
+/// The search for cheaper node types, which remembers the offers for each question.
 #[derive(Default)]
 pub struct NodeSearch(Mutex<FxHashMap<Question, Arc<Offers>>>);
 
@@ -31,7 +33,8 @@ struct Question {
 
 struct Offers {
     own: Offer,
-    /// The allowed types whose DBUs or whose VM cost less, and those of `cheapest`. Cheapest first.
+    /// The allowed types whose DBUs or VM cost less than today's, and the types in `cheapest`. The cheapest comes
+    /// first.
     others: Vec<Offer>,
     /// For each architecture, the cheapest type that the policies allow and the cheapest that they refuse.
     cheapest: Vec<Offer>,
@@ -49,17 +52,19 @@ struct Offer {
 pub struct Choice {
     pub worker: NodeType,
     pub driver: NodeType,
-    /// False where a policy's rule for node types refuses it. Any other rule may still do so.
+    /// Whether the policies' rules for node types allow it. Another rule may still refuse it.
     pub is_allowed: bool,
-    /// It has fewer cores or less memory than the types in use.
+    /// Whether it has fewer cores or less memory than the types in use.
     pub is_smaller: bool,
-    /// Orders choices as their savings on demand would.
+    /// The saving at on-demand prices, which is used only to put choices in order.
     pub gain: Decimal,
 }
 
 impl NodeSearch {
-    /// `needs` has the measured need of a worker and of the driver, where a smaller type will do. `None` if the
-    /// cluster's nodes come from a pool, or if a type in use has no price of its own.
+    /// The cheaper choices of node types for a cluster, the best first. `None` if its nodes come from a pool, or if a
+    /// type in use has no price of its own.
+    ///
+    /// `needs` has what a worker and the driver were measured to need, if a smaller type will do.
     pub fn choices(
         &self,
         scenario: &Scenario,
@@ -219,7 +224,8 @@ impl Offer {
 }
 
 impl Choice {
-    /// Those that the policies' lists allow, after the best of all, which shows what the lists cost.
+    /// The choices that the policies' rules for node types allow. The best choice of all is kept too, to show what
+    /// those rules cost.
     pub fn worth_trying(choices: Vec<Self>) -> impl Iterator<Item = Self> {
         choices
             .into_iter()

@@ -7,7 +7,7 @@ use crate::model::{ClusterRole, ClusterType, Field, Node, Resource, Task};
 use crate::pricing::{Cloud, NodeType};
 use crate::runtime::VersionKey;
 
-/// Right-sizing goes no lower: the runtime's own processes take several GB.
+/// The smallest node that right-sizing offers, since the runtime's own processes take several GB.
 const SMALLEST: Capacity = Capacity { cores: Decimal::TWO, memory_gb: Decimal::from_parts(8, 0, 0, false, 0) };
 /// The first long-term release in which Python UDFs and the ML runtime both run on Arm.
 const FIRST_ON_ARM: (u32, u32) = (15, 4);
@@ -26,7 +26,7 @@ pub struct Requirements {
     pub capacity: Capacity,
     pub photon: bool,
     pub may_change_architecture: bool,
-    /// The cluster attaches so many local SSDs, which a type that comes with its own does not take.
+    /// Whether the cluster attaches local SSDs, which a type that comes with its own does not allow.
     pub attaches_ssds: bool,
 }
 
@@ -50,7 +50,9 @@ impl Capacity {
 }
 
 impl Requirements {
-    /// `needs` is the measured need, where a smaller type will do. `None` if the type in use is not known well enough.
+    /// What a node type needs in order to replace `own`. `None` if the size of `own` is not known.
+    ///
+    /// `needs` is the measured need, if a smaller type will do.
     pub fn new(
         cluster: &BilledCluster,
         own: &NodeType,
@@ -94,19 +96,20 @@ pub fn has_large_disks(node_type: &NodeType) -> bool {
     }
 }
 
-/// Azure sells many sizes at one price both with and without premium storage, which an `s` in the name marks.
+/// Whether it is an Azure size without premium storage, which an `s` in the name marks. Many sizes cost the same with
+/// it.
 pub fn lacks_premium_storage(node_type: &NodeType) -> bool {
     let size = node_type.name.strip_prefix("Standard_").and_then(|rest| rest.split('_').next());
     size.is_some_and(|size| !size.contains(['s', 'S']))
 }
 
-/// Azure's confidential VMs are chosen for that, and need a quota of their own.
+/// Whether it is one of Azure's confidential VMs, which are chosen on purpose and need a quota of their own.
 fn is_confidential(node_type: &NodeType) -> bool {
     node_type.cloud == Cloud::Azure
         && ["Standard_DC", "Standard_EC"].iter().any(|series| node_type.name.starts_with(series))
 }
 
-/// Whether nothing in the specs may tie a cluster to x86, or to Arm.
+/// Whether a cluster can move between x86 and Arm, as far as the specs tell.
 pub fn may_change_architecture(scenario: &Scenario, cluster: &BilledCluster) -> bool {
     let (config, owner) = (&cluster.priced.config, cluster.written.owner);
     let runtime = config.spec.field("spark_version").str().known().and_then(VersionKey::parse);
@@ -143,7 +146,8 @@ fn runs_no_jar(task: &Task) -> bool {
     !matches!(task.kind(), None | Some("spark_jar_task" | "spark_submit_task")) && has_portable_libraries(task.spec)
 }
 
-/// A JAR may hold native code, and a wheel that does so names its platform.
+/// Whether its libraries run on both architectures. A JAR may hold native code, and a wheel that does so names its
+/// platform.
 fn has_portable_libraries(holder: &Node) -> bool {
     let is_portable = |library: &Node| {
         let wheel = library.field("whl").str().known().unwrap_or_default();

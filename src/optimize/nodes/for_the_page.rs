@@ -21,7 +21,7 @@ pub struct CheaperNode {
     pub node_type: NodeType,
     /// The attributes to set for it, among which may be the driver's type.
     pub values: Vec<(&'static str, &'static str)>,
-    /// Off the sum of all totals, or off one run where there is no monthly figure.
+    /// The fall in the sum of all monthly totals, or in the cost of one run if there is no monthly figure.
     pub saving: Decimal,
     pub is_per_month: bool,
 }
@@ -63,7 +63,8 @@ pub fn cheaper_nodes<A: Deref<Target = Analysis> + Sync>(
     Some(cheaper)
 }
 
-/// A type is not "still allowed" if it leaves the cluster over its limit, even where the cluster is over it today.
+/// Whether a cluster breaks its policy's rule on node types or on DBUs. Such a type is not listed even if today's type
+/// breaks the rule too.
 fn breaks_a_rule_on_nodes(analysis: &Analysis, owner: &Resource, role: ClusterRole) -> bool {
     let is_on_nodes = |attribute: &str| ["node_type_id", "driver_node_type_id", "dbus_per_hour"].contains(&attribute);
     let cluster = owner.clusters().into_iter().find(|cluster| cluster.role == role);
@@ -71,7 +72,7 @@ fn breaks_a_rule_on_nodes(analysis: &Analysis, owner: &Resource, role: ClusterRo
     findings.iter().any(|one| one.severity == Severity::Error && one.attribute.as_deref().is_some_and(is_on_nodes))
 }
 
-/// The saving is priced as the page's controls would price these values.
+/// A node type with its saving, priced as the page's controls would price these values. `None` if it saves nothing.
 fn priced(
     what_if: &WhatIf,
     shown: &AdjustableCluster,

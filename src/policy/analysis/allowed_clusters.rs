@@ -33,7 +33,7 @@ pub struct AllowedClusters {
     pub lineups: Vec<Lineup>,
     /// Ways to buy the VMs of a cluster that has no pool.
     pub purchases: Vec<Purchase>,
-    /// Some of the machines are there because the catalogue lists them, not because the policy does.
+    /// Whether some of the machines come from the price catalogue, because the policy does not list them.
     pub draws_on_catalogue: bool,
     workers: Counts,
     dbus: (Option<Decimal>, Option<Decimal>),
@@ -42,16 +42,17 @@ pub struct AllowedClusters {
 /// Any of these workers with any of these drivers.
 pub struct Lineup {
     pub workers: Vec<Machine>,
-    /// `None` where the driver is always like the workers.
+    /// The possible drivers. `None` if the driver always has the workers' type.
     pub drivers: Option<Vec<Machine>>,
 }
 
+/// A node type that a cluster may use, on its own or from a pool.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Machine {
     pub node_type: String,
     /// The value that names its pool, and that pool.
     pub pool: Option<(Node, ResourceId)>,
-    /// The policy names it, so a bound that left it out would be no bound.
+    /// Whether the policy names it, so that no maximum cost can be given without its price.
     pub is_named: bool,
 }
 
@@ -92,7 +93,7 @@ impl Policy {
         let by_pool = named(POOL).filter_map(|id| Cloud::of_spec(&self.pool(inventory, id)?.spec));
         let is_matched = |cloud: &Cloud| {
             let pattern = self.rule(WORKER).filter(|rule| matches!(rule.constraint, Constraint::Regex(..)));
-            pattern.is_some_and(|rule| !self.is_free(WORKER) && NodeType::all(*cloud).any(|own| passes(rule, own.name)))
+            pattern.is_some_and(|rule| !self.allows_any_name(WORKER) && NodeType::all(*cloud).any(|own| passes(rule, own.name)))
         };
         let by_machine = distinct(by_name.chain(by_pool).chain(Cloud::ALL.into_iter().filter(is_matched)));
         if by_machine.is_empty() {
@@ -198,7 +199,8 @@ impl Policy {
         inventory.referent(self.resource(inventory), Kind::Pool, id)
     }
 
-    /// Each availability, with the fewest and the most nodes on demand, and with the driver alone.
+    /// The ways to buy VMs that may cost the most: each allowed availability with the least and the greatest
+    /// `first_on_demand`, and with the least that covers the driver.
     fn purchases(&self, cloud: Cloud, availability: &str, first: &str) -> Vec<Purchase> {
         const MORE_THAN_ANY_CLUSTER: i64 = 1_000_000;
         let names = *cloud.availabilities();

@@ -146,7 +146,7 @@ impl Builder<'_> {
         undecided
     }
 
-    /// `None` leaves it to the policy.
+    /// The runtimes to try, the best first. `None` leaves the runtime for the policy to fill in.
     fn versions(&self, has_gpus: bool) -> Vec<Option<String>> {
         let rule = self.policy.rule("spark_version");
         if rule.is_some_and(|rule| rule.fixed_value().is_some()) {
@@ -165,7 +165,8 @@ impl Builder<'_> {
         known.chain(named).map(Some).collect()
     }
 
-    /// Writes an attribute that the cluster lacks. Those that policies spell their own way are left unsettled.
+    /// Writes an attribute that the cluster lacks, unless it is part of the design, comes from a pool, is a secret, or
+    /// has no plain path in a spec.
     fn supply(&self, spec: &mut Node, path: &Path, value: Node) {
         let is_lacking = path.is_plain() && observe::written(spec, path).is_absent();
         let is_of_design = path.is_autoscale()

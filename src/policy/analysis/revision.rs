@@ -11,6 +11,7 @@ use crate::policy::definition::rule::{Constraint, Rule};
 use crate::policy::definition::value::{Verdict, test};
 use crate::text::distinct;
 
+/// How the rule for one attribute differs between two versions of a policy.
 #[derive(Debug, Clone)]
 pub struct RuleChange {
     pub attribute: String,
@@ -24,7 +25,7 @@ pub enum Direction {
     /// It refuses more, and allows nothing new.
     Tightened,
     Loosened,
-    /// Some of each, or only what it fills in, or which cannot be told.
+    /// It is partly tightened and partly loosened, or only its default changed, or the direction cannot be told.
     Changed,
 }
 
@@ -59,7 +60,7 @@ impl Policies {
 }
 
 impl Policy {
-    /// Whether `changes_to` has all that differs.
+    /// Whether [`Self::changes_to`] lists every difference, which it cannot if some rules are unknown.
     pub fn compares_in_full(&self, new: &Policy) -> bool {
         let hides = |one: &Policy, other: &Policy| {
             one.is_partly_unknown() || other.rules.iter().any(|rule| one.may_hide_rule_for(rule.path.as_str()))
@@ -72,7 +73,7 @@ impl Policy {
         self.rule(path).is_none() && (self.is_partly_unknown() || is_left_to_family)
     }
 
-    /// What was tightened first.
+    /// The rules that differ in a new version, the tightened ones first.
     pub fn changes_to(&self, new: &Policy) -> Vec<RuleChange> {
         let mut paths = distinct(new.rules.iter().chain(&self.rules).map(|rule| rule.path.as_str()));
         paths.retain(|path| !self.may_hide_rule_for(path) && !new.may_hide_rule_for(path));
@@ -103,7 +104,7 @@ fn filling(rule: Option<&Rule>) -> [Option<String>; 2] {
     [rule.and_then(Rule::fixed_value), rule.and_then(|rule| rule.default.as_ref())].map(|value| value?.to_text())
 }
 
-/// Whether `wide` certainly passes every cluster that `narrow` does. No rule passes all.
+/// Whether `wide` certainly passes every cluster that `narrow` does. `None` is no rule, which passes every cluster.
 fn allows_all_of(wide: Option<&Rule>, narrow: Option<&Rule>) -> bool {
     let Some(wide) = wide else { return true };
     let is_always_there = wide.path.is_virtual() || wide.path.is_wildcard();

@@ -10,7 +10,7 @@ use crate::policy::definition::path::{DRIVER, DRIVER_POOL, IDLE, POOL, Path, WOR
 use crate::policy::definition::{Policy, parse};
 use crate::text::distinct;
 
-/// Attributes that get the values in use.
+/// The attributes for which the draft allows only the values in use.
 const NAMED: &[&str] = &[
     "spark_version",
     "runtime_engine",
@@ -28,13 +28,14 @@ const NAMED: &[&str] = &[
 ];
 
 /// The attributes that the draft forbids if no cluster uses them.
-const NEEDLESS: &[&str] = &[POOL, DRIVER_POOL, "docker_image.url"];
+const FORBIDDEN_IF_UNUSED: &[&str] = &[POOL, DRIVER_POOL, "docker_image.url"];
 
 const SIZES: &[&str] = &["num_workers", "autoscale.min_workers", "autoscale.max_workers"];
 const SHORTEST_IDLE: i64 = 10;
 
+/// A drafted policy, and what it could not cover.
 pub struct Suggestion {
-    /// A native definition.
+    /// The draft, as a Databricks policy definition.
     pub definition: Json,
     /// Each attribute that has no rule because of some cluster, and why.
     pub left_out: Vec<(String, String)>,
@@ -56,7 +57,7 @@ struct Survey<'a> {
     blank: Policy,
 }
 
-/// A rule, no need of one, or the reason why there can be none.
+/// The rule for one attribute. It is `None` if no rule is needed, and an error says why there can be none.
 type Proposal = Result<Option<Json>, String>;
 
 impl Policies {
@@ -79,7 +80,8 @@ impl Policies {
                 Err(reason) => left_out.push((path, reason)),
             }
         }
-        // The checker has the last word. One rule's filling can bear on another, so it is asked until it is silent.
+        // A rule that some cluster does not pass is dropped. One rule's default can affect another rule, so this is
+        // repeated until every cluster passes.
         while let Some((path, reason)) = survey.objection(&compile(&Json::Object(rules.clone()), first)) {
             if rules.shift_remove(&path).is_none() {
                 break;
@@ -110,7 +112,7 @@ impl Survey<'_> {
                 _ => all_have_it = false,
             }
         }
-        if !is_written && NEEDLESS.contains(&path.as_str()) {
+        if !is_written && FORBIDDEN_IF_UNUSED.contains(&path.as_str()) {
             return Ok(Some(json!({"type": "forbidden"})));
         }
         // A rule that lists on demand would only keep people from cheaper VMs.
@@ -123,7 +125,7 @@ impl Survey<'_> {
         Ok(Some(one_of(values, all_have_it && !may_be_left_out)))
     }
 
-    /// Nobody is kept from a smaller cluster.
+    /// A range up to the largest size in use, which also allows smaller clusters.
     fn size(&self, path: &str) -> Proposal {
         let (mut counts, mut all_write_it) = (Vec::new(), true);
         for seen in &self.clusters {
@@ -151,7 +153,7 @@ impl Survey<'_> {
         })
     }
 
-    /// Enough for the largest, whether or not Databricks counts Photon.
+    /// A cap on DBUs that the largest cluster passes, whether or not Databricks counts Photon.
     fn dbus(&self) -> Proposal {
         let mut most = Decimal::ZERO;
         for seen in &self.clusters {
@@ -185,7 +187,8 @@ impl Survey<'_> {
         Ok(Some(json!({"type": "range", "minValue": SHORTEST_IDLE, "maxValue": longest})))
     }
 
-    /// A tag that all write is required, with any value. One that a policy gives to all is still given.
+    /// The rules for tags. A tag that every cluster writes is required, with any value. One that today's policies give
+    /// to every cluster is still given.
     fn common_tags(&self) -> impl Iterator<Item = (String, Proposal)> {
         let first = &self.clusters[0];
         let proposal = move |(tag, value): (&str, &Node)| {
@@ -207,7 +210,7 @@ impl Survey<'_> {
         first.running.get("custom_tags").into_iter().flat_map(Node::fields).filter_map(proposal)
     }
 
-    /// A rule that is unsound, or that some cluster does not certainly pass.
+    /// The path of a rule that is invalid, or that some cluster does not certainly pass, and the reason.
     fn objection(&self, policy: &Policy) -> Option<(String, String)> {
         let of_cluster = |seen: &Seen| {
             let finding = judge::judge(self.case(seen, policy)).into_iter().find(|found| found.attribute.is_some())?;
@@ -221,7 +224,7 @@ impl Survey<'_> {
             .iter()
             .find(|found| found.severity == Severity::Error || found.rule == rule::UNSATISFIABLE_POLICY);
         let fault =
-            fault.and_then(|fault| Some((fault.attribute.clone()?, "no one rule fits every cluster".to_owned())));
+            fault.and_then(|fault| Some((fault.attribute.clone()?, "no single rule fits every cluster".to_owned())));
         fault.or_else(|| self.clusters.iter().find_map(of_cluster))
     }
 

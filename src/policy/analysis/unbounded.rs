@@ -10,15 +10,16 @@ use crate::policy::definition::rule::{Constraint, Rule};
 use crate::policy::definition::size::Sizes;
 use crate::policy::definition::value::test;
 
+/// A gap in a policy that leaves some cost without a limit.
 #[derive(Debug, Clone, PartialEq, serde::Serialize)]
 pub struct Hole {
-    /// The attribute that wants a rule.
+    /// The attribute that needs a rule.
     pub attribute: &'static str,
     pub reason: String,
     pub remedy: String,
-    /// False where an hour's cost stays bounded, and what is spent around it does not.
+    /// Whether the hourly cost has no limit. If it has one, the gap is in the number of hours or in a pool's idle VMs.
     pub hourly: bool,
-    /// The attribute of a limit that the author wrote, and that this undoes.
+    /// The attribute of a limit that the author wrote, and that a cluster can get around through this gap.
     pub defeats: Option<&'static str>,
     /// A second attribute that it leaves open.
     #[serde(skip)]
@@ -37,22 +38,22 @@ impl Hole {
     }
 }
 
-/// `suspicious-policy` for each limit that a hole undoes.
+/// A `suspicious-policy` finding for each limit that a cluster can get around.
 fn defeated_caps(policy: &Policy) -> Vec<Finding> {
     let finding = |hole: Hole| {
         let cap = policy.own_rule(hole.defeats?)?;
-        // One finding a rule, and what is wrong with the rule itself comes first.
+        // A rule gets one finding, and a fault in the rule itself matters more.
         if policy.faults.iter().any(|earlier| earlier.span == cap.span) {
             return None;
         }
         let finding = Finding::warning(rule::SUSPICIOUS_POLICY, cap.span, hole.reason).attribute(cap.path.as_str());
-        Some(finding.label("this limit does not hold").help(hole.remedy))
+        Some(finding.label("a cluster can get around this limit").help(hole.remedy))
     };
     policy.holes().into_iter().filter_map(finding).collect()
 }
 
 impl Policy {
-    /// What is wrong with it, and each limit that a hole undoes.
+    /// The policy's faults, and a finding for each limit that a cluster can get around.
     pub fn findings(&self, resource: &Resource) -> impl Iterator<Item = Finding> {
         self.faults.iter().cloned().chain(defeated_caps(self).into_iter().map(|finding| finding.about(resource)))
     }
@@ -70,10 +71,10 @@ impl Policy {
             holes.extend(self.size_holes(&sizes));
             holes.extend(self.machine_holes(sizes.either().most() > Some(0)));
         }
-        if self.is_free(POOL) && !holes.iter().any(|hole| hole.attribute == POOL) {
+        if self.allows_any_name(POOL) && !holes.iter().any(|hole| hole.attribute == POOL) {
             holes.push(Hole {
                 hourly: false,
-                ..hole(POOL, "any pool is allowed, and a pool's idle VMs are billed besides", LIMIT_POOLS)
+                ..hole(POOL, "any pool is allowed, and a pool's idle VMs are billed as well", LIMIT_POOLS)
             });
         }
         holes.extend(self.idle_hole());
@@ -90,15 +91,15 @@ impl Policy {
         range.map(Rule::bounds).unwrap_or_default()
     }
 
-    /// Whether it allows a name that its author cannot have had in mind.
-    pub(super) fn is_free(&self, path: &str) -> bool {
-        const STRANGERS: [&str; 3] = ["zz9.99xlarge", "Standard_ZZ99_v9", "zz9-highmem-99"];
-        let allows_a_stranger =
-            |rule: &Rule| STRANGERS.iter().any(|name| !test(rule, &Node::new(*name, rule.span)).is_failure());
-        self.rule(path).is_none_or(|rule| rule.is_known() && !rule.names_its_values() && allows_a_stranger(rule))
+    /// Whether the policy leaves a node type or a pool open, which made-up names are used to test.
+    pub(super) fn allows_any_name(&self, path: &str) -> bool {
+        const MADE_UP: [&str; 3] = ["zz9.99xlarge", "Standard_ZZ99_v9", "zz9-highmem-99"];
+        let allows_a_made_up_name =
+            |rule: &Rule| MADE_UP.iter().any(|name| !test(rule, &Node::new(*name, rule.span)).is_failure());
+        self.rule(path).is_none_or(|rule| rule.is_known() && !rule.names_its_values() && allows_a_made_up_name(rule))
     }
 
-    /// Whether no value may be written.
+    /// Whether the policy lets no value be written for an attribute.
     pub(super) fn rules_out(&self, path: &str) -> bool {
         let allows_nothing = |rule: &Rule| rule.values().iter().all(|value| value.as_str() == Some(""));
         self.rule(path).is_some_and(|rule| rule.is_known() && rule.names_its_values() && allows_nothing(rule))
@@ -147,33 +148,34 @@ impl Policy {
         }
     }
 
-    /// A rule on a node type is tested against a pool's too, so a pool gets round only a `forbidden`.
+    /// The gaps in the limits on node types and pools. A rule on a node type also applies to a pool's type, so a pool
+    /// gets around only a `forbidden` rule.
     fn machine_holes(&self, has_workers: bool) -> Vec<Hole> {
         let is_left_to_family = |path| self.inherits_node_type && self.rule(path).is_none();
-        let is_free = |path| self.is_free(path) && !is_left_to_family(path);
-        let is_open_to_pools = |path, pool| self.is_free(pool) && (is_free(path) || self.forbids(path));
+        let allows_any_name = |path| self.allows_any_name(path) && !is_left_to_family(path);
+        let is_open_to_pools = |path, pool| self.allows_any_name(pool) && (allows_any_name(path) || self.forbids(path));
         let has_limit = |path| self.rule(path).is_some_and(|rule| !matches!(rule.constraint, Constraint::Unlimited));
         let (own, pooled) = (self.allows_own_machines(), !self.rules_out(POOL));
         let workers_count = has_workers || self.forbids(DRIVER) || self.rules_out(DRIVER_POOL) && !own;
         let mut holes = Vec::new();
-        if own && is_free(WORKER) && workers_count {
+        if own && allows_any_name(WORKER) && workers_count {
             holes.push(if has_limit(POOL) && pooled {
                 let reason = "the pool is optional, and without one any node type is allowed";
                 Hole { defeats: (!has_limit(WORKER)).then_some(POOL), ..hole(WORKER, reason, LIST_TYPES) }
             } else {
-                hole(WORKER, "the workers' node type is free", LIST_TYPES)
+                hole(WORKER, "the workers may have any node type", LIST_TYPES)
             });
         } else if pooled && is_open_to_pools(WORKER, POOL) && workers_count {
             holes.push(hole(POOL, "any pool is allowed, of any node type", LIMIT_POOLS));
         }
         let limited = [WORKER, POOL].into_iter().find(|path| has_limit(path) && !self.rules_out(path));
         let limited = limited.filter(|_| holes.is_empty() && !has_limit(DRIVER));
-        if own && is_free(DRIVER) {
+        if own && allows_any_name(DRIVER) {
             let (reason, remedy) = match limited {
                 Some(WORKER) => {
-                    ("node_type_id is limited, but the driver's type is free", "give driver_node_type_id the same rule")
+                    ("node_type_id is limited, but the driver may have any node type", "give driver_node_type_id the same rule")
                 }
-                _ => ("the driver's type is free", "give driver_node_type_id an allowlist"),
+                _ => ("the driver may have any node type", "give driver_node_type_id an allowlist"),
             };
             holes.push(Hole { defeats: limited.filter(|path| *path == WORKER), ..hole(DRIVER, reason, remedy) });
         } else if pooled && is_open_to_pools(DRIVER, DRIVER_POOL) {

@@ -56,7 +56,7 @@ pub fn find(policy: &Policy) -> (Vec<Finding>, Vec<ClusterType>) {
     if let Some((workers, autoscale)) = size::both_required(policy) {
         let reason =
             format!("it requires both num_workers and {}, and a cluster has one or the other", autoscale.path.as_str());
-        // Certain only for the workspace's own form.
+        // It is only a warning, since only the workspace's form is known to refuse such a cluster.
         report(workers, Some(autoscale), Severity::Warning, reason);
     }
     if let (Some(workers), Some(autoscale)) =
@@ -95,7 +95,8 @@ pub fn find(policy: &Policy) -> (Vec<Finding>, Vec<ClusterType>) {
     (findings, stopped)
 }
 
-/// The clusters that an impossible rule stops, also in words. Some types never meet it, and `None` is for a policy of those.
+/// The types of cluster that an impossible rule stops, also in words. `None` if the policy allows only types to which
+/// the rule does not apply.
 fn shut_out(policy: &Policy, rule: &Rule) -> Option<(Vec<ClusterType>, String)> {
     let meets_it = |cluster_type: &ClusterType| {
         let is_exempt = is_exempt(*cluster_type, &rule.path) && rule.fixed_value().is_none();

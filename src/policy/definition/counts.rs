@@ -9,15 +9,16 @@ use super::rule::{Constraint, Rule};
 use super::value::{Verdict, test};
 use crate::model::Node;
 
-/// A pattern is tried on every count up to here, and one that matches a count as long as this has no end.
+/// The last count that a pattern is tried on. A pattern that matches a count with this many digits is taken to have no
+/// upper limit.
 const LAST_TRIED: i64 = 99_999;
 
-/// Counts from 0, as ranges.
+/// A set of whole numbers from 0 up, as ranges.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Counts(Vec<RangeInclusive<i64>>);
 
 impl Counts {
-    /// What may be written. A rule that is not known allows everything.
+    /// The counts that a rule allows. No rule, or one that is not known, allows all.
     pub fn of(rule: Option<&Rule>) -> Self {
         let Some(rule) = rule.filter(|rule| rule.is_known()) else { return Self(vec![0..=i64::MAX]) };
         let listed = || rule.values().iter().filter_map(Node::as_integer).filter(|count| *count >= 0);

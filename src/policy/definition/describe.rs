@@ -9,11 +9,11 @@ use crate::text;
 #[derive(Debug, Clone, PartialEq)]
 pub struct Description {
     pub attribute: String,
-    /// "at most 10, if set; by default 4".
+    /// The rule in words, such as "at most 10; optional; by default 4".
     pub meaning: String,
-    /// With any misspelling mended, and any secret left out.
+    /// The rule as a Databricks definition, with any misspelling corrected and any secret left out.
     pub native: serde_json::Value,
-    /// Some value in `native` only stands for a secret, or for what is not known offline.
+    /// Whether some value in `native` is a placeholder for a secret, or for what is not known offline.
     pub has_placeholder: bool,
     pub is_inherited: bool,
 }
@@ -23,7 +23,7 @@ impl Policy {
         self.rules.iter().map(Rule::describe).collect()
     }
 
-    /// The rules for an attribute, or for those inside it. A rule of its own hides one with a wildcard.
+    /// The rules for an attribute, or for those inside it. A rule for the exact path hides one with a wildcard.
     pub fn describe_attribute(&self, path: &str) -> Vec<Description> {
         let covers = |rule: &&Rule| {
             let (own, mut steps) = (rule.path.as_str(), text::dotted(path));
@@ -38,7 +38,7 @@ impl Policy {
         }
     }
 
-    /// Some of its rules cannot be known offline.
+    /// Whether some of its rules cannot be known offline.
     pub fn is_partly_unknown(&self) -> bool {
         self.unknown_part.is_some()
     }

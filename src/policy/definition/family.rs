@@ -33,7 +33,7 @@ pub fn rules(id: &str, span: Span) -> Option<Vec<Rule>> {
     Some([read("rules", false), read("rules_that_only_warn", true)].concat())
 }
 
-/// The rules of a family as a workspace defines it. What is odd in them is not the user's to mend, so it is not said.
+/// The rules of a family as a workspace defines it. Their faults are not reported, since the user cannot fix them.
 pub fn rules_in(definition: &Node) -> Option<Vec<Rule>> {
     let rules = definition.as_map()?.entries().flat_map(|(path, entry)| parse(path, entry.key_span, &entry.node).0);
     Some(rules.map(|rule| Rule { is_inherited: true, ..rule }).collect())

@@ -27,24 +27,25 @@ const OVERRIDES: &str = "policy_family_definition_overrides";
 const MOST_LIBRARIES: usize = 500;
 const LONGEST_NAME: usize = 100;
 
+/// A compute policy, compiled to rules.
 #[derive(Debug)]
 pub struct Policy {
     pub id: ResourceId,
     pub name: String,
     /// What is wrong with the policy itself.
     pub faults: Vec<Finding>,
-    /// Where the rules are that a fault keeps from being enforced as they were meant.
+    /// The places of the rules that are not enforced as their author meant, because of a mistake in them.
     pub lost_rules: Vec<Span>,
-    /// The types of cluster that certainly cannot meet it.
+    /// The types of cluster that certainly cannot satisfy the policy.
     stopped: Vec<ClusterType>,
     pub(in crate::policy) rules: Vec<Rule>,
     /// Each rule's position, by its path.
     positions: FxHashMap<String, usize>,
-    /// The positions of those that fill something in, in the order that they do.
+    /// The positions of the rules that fill in a value, in the order in which they do so.
     pub(in crate::policy) filling: Vec<usize>,
-    /// The value that hides some or all of its rules.
+    /// The unknown value, if there is one, that hides some or all of its rules.
     pub(in crate::policy) unknown_part: Option<Node>,
-    /// Its family's rules for node types differ by cloud, and are not in the built-in table.
+    /// Whether it has a family whose rules for node types differ by cloud, and so are not in the built-in table.
     pub(in crate::policy) inherits_node_type: bool,
 }
 
@@ -85,7 +86,7 @@ impl Policy {
         policy
     }
 
-    /// `inventory` is the one that it was compiled from, or a copy.
+    /// The policy's resource. `inventory` is the one that it was compiled from, or a copy.
     pub fn resource<'a>(&self, inventory: &'a Inventory) -> &'a Resource {
         &inventory[self.id]
     }
@@ -143,7 +144,7 @@ impl Policy {
         self.faults.push(Finding::new(UNKNOWN_POLICY, severity, id.span(), message).help(help));
     }
 
-    /// Each rule replaces, whole, any that its path already has.
+    /// Adds the rules of a definition. Each replaces the whole of any earlier rule for its path.
     fn add_rules(&mut self, field: &str, definition: &Node) {
         if definition.is_unknown() || definition.as_map().is_some_and(|map| map.open) {
             // Unknown overrides may replace any rule of the family.
@@ -174,7 +175,8 @@ impl Policy {
 fn filling_order(rules: &[Rule]) -> Vec<usize> {
     let fills = |rule: &Rule| rule.path.is_plain() && (rule.fixed_value().is_some() || rule.default.is_some());
     let mut positions: Vec<usize> = (0..rules.len()).filter(|position| fills(&rules[*position])).collect();
-    // Pools first, since they decide what else is filled; then sizes, the form that is asked for most firmly first.
+    // Pools come first, since they decide what else is filled in. Of the two forms of size, the one that is asked for
+    // more firmly comes first.
     positions.sort_by_key(|position| {
         let rule = &rules[*position];
         let is_pool = rule.path.as_str().ends_with("instance_pool_id");

@@ -1,6 +1,6 @@
 //! Reading one rule: what is wrong with it, and what its author meant.
 
-use super::path::{Path, Standing};
+use super::path::{Path, PathStatus};
 use super::pattern::Pattern;
 use super::rule::{Constraint, Rule};
 use crate::model::{Finding, Node, Value, rule};
@@ -13,7 +13,7 @@ pub const FIELDS: &[&str] =
     &["type", "value", "values", "pattern", "minValue", "maxValue", "defaultValue", "isOptional", "hidden"];
 const SHORT_NAMES: &[(&str, &str)] = &[("min", "minValue"), ("max", "maxValue")];
 
-/// Whether a slip in an entry of a definition leaves a limit that its author meant unenforced.
+/// Whether a mistake in an entry of a definition keeps a limit that its author meant from being enforced.
 pub(super) fn loses_a_limit(written: &Node, rules: &[Rule]) -> bool {
     let is_misspelt = |key: &str| field_meant(key).is_none() && text::nearest(key, FIELDS.iter().copied()).is_some();
     rules.is_empty() || written.fields().any(|(key, _)| is_misspelt(key))
@@ -62,7 +62,7 @@ pub fn fields_of(kind: &str) -> &'static [&'static str] {
     }
 }
 
-/// Each fault completes "the rule for PATH …".
+/// The reader of one entry of a definition. Each error and warning completes "the rule for PATH …".
 struct Reader<'a> {
     path: Path,
     span: Span,
@@ -190,7 +190,7 @@ impl<'a> Reader<'a> {
         }
         let mut found = Vec::new();
         leaves(self.path.as_str(), value, &mut found);
-        found.retain(|(path, _)| Path::new(path).standing() != Standing::Stranger || value.as_map().is_some());
+        found.retain(|(path, _)| Path::new(path).status() != PathStatus::NoSuchAttribute || value.as_map().is_some());
         let paths: Vec<&str> = found.iter().map(|(path, _)| path.as_str()).collect();
         let advice = if paths.is_empty() {
             String::new()
@@ -254,23 +254,23 @@ impl<'a> Reader<'a> {
         Some(Constraint::Range { min, max })
     }
 
-    /// Says whether the rule is about anything that a cluster has.
+    /// Warns of a doubtful path. Returns whether the rule is about anything that a cluster has.
     fn check_path(&mut self, rule: &mut Rule) -> bool {
-        let standing = rule.path.standing();
+        let status = rule.path.status();
         let advice = || rule.path.nearest().map(|path| format!(" (did you mean {path}?)")).unwrap_or_default();
-        match standing {
-            Standing::Stranger => self.warnings.push(format!("names no attribute of a cluster{}", advice())),
-            Standing::Undocumented => {
+        match status {
+            PathStatus::NoSuchAttribute => self.warnings.push(format!("names no attribute of a cluster{}", advice())),
+            PathStatus::Undocumented => {
                 self.warnings.push("names a field that policies are not documented to govern".to_owned())
             }
-            Standing::Documented | Standing::FormOnly => {}
+            PathStatus::Documented | PathStatus::FormOnly => {}
         }
-        rule.only_warns = standing == Standing::Undocumented || rule.path.map_key().is_some_and(|(_, key)| key == "*");
-        matches!(standing, Standing::Documented | Standing::Undocumented)
+        rule.only_warns = status == PathStatus::Undocumented || rule.path.map_key().is_some_and(|(_, key)| key == "*");
+        matches!(status, PathStatus::Documented | PathStatus::Undocumented)
     }
 
     fn check_sense(&mut self, rule: &Rule) {
-        // These have other spellings, under which the default may pass.
+        // An `auto:` runtime and an access mode have other spellings, under which the default may pass.
         let is_plain = |default: &&Node| {
             !default.as_str().is_some_and(|text| text.starts_with("auto:") || text.starts_with("DATA_SECURITY_MODE_"))
         };
@@ -293,6 +293,7 @@ impl<'a> Reader<'a> {
     }
 }
 
+/// Adds each single value inside `value` to `found`, with its dotted path.
 pub fn leaves<'a>(path: &str, value: &'a Node, found: &mut Vec<(String, &'a Node)>) {
     if value.is_scalar() || value.is_unknown() {
         found.push((path.to_owned(), value));

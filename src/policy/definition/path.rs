@@ -30,7 +30,7 @@ const POLICY_ONLY: &[&str] = &[
     "driver_node_type_flexibility.alternate_node_type_ids",
 ];
 
-/// The workspace's own form reads these, and no spec has them.
+/// Paths that only the workspace's form reads, and that no spec has.
 const FOR_THE_FORM: &[&str] = &["access_mode", "cluster_source", "enable_serverless_compute"];
 
 /// Fields of the API that Databricks does not document as policy attributes.
@@ -47,7 +47,8 @@ const UNDOCUMENTED: &[&str] = &[
     "libraries",
 ];
 
-/// Taken apart once, as every cluster asks the same of it.
+/// The path of an attribute, such as `autoscale.max_workers`. It is analysed once, since every cluster is checked
+/// against it.
 #[derive(Debug, Clone)]
 pub struct Path {
     text: String,
@@ -71,14 +72,15 @@ impl PartialEq for Path {
     }
 }
 
+/// Whether a policy can govern the attribute at a path.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Standing {
+pub enum PathStatus {
     Documented,
     /// A real field of a cluster, which a policy may or may not be able to govern.
     Undocumented,
-    /// Accepted, and about nothing that a spec holds.
+    /// Databricks accepts a rule for it, but no spec has it.
     FormOnly,
-    Stranger,
+    NoSuchAttribute,
 }
 
 impl Path {
@@ -104,7 +106,7 @@ impl Path {
         self.steps().collect()
     }
 
-    /// The same, one at a time.
+    /// The keys that lead to the attribute, one at a time.
     pub fn steps(&self) -> impl Iterator<Item = &str> {
         let (dotted, key) = self.map_key().map_or((self.as_str(), None), |(map, key)| (map, Some(key)));
         text::dotted(dotted).chain(key)
@@ -123,7 +125,7 @@ impl Path {
         (self.form == Form::MapKey).then(|| (self.first(), self.rest()))
     }
 
-    /// The list, the index or `*`, and what follows it.
+    /// For a path into a list: the list's name, the index or `*`, and the rest of the path.
     pub fn list_item(&self) -> Option<(&str, &str, &str)> {
         let rest = (self.form == Form::ListItem).then(|| self.rest())?;
         let (index, inside) = rest.split_once('.').unwrap_or((rest, ""));
@@ -138,12 +140,12 @@ impl Path {
         self.first() == "autoscale"
     }
 
-    /// Whether every cluster has it, and none writes it.
+    /// Whether it is worked out for every cluster and written in none, as `dbus_per_hour` is.
     pub fn is_virtual(&self) -> bool {
         crate::model::VIRTUAL_ATTRIBUTES.contains(&self.as_str())
     }
 
-    /// Whether a spec has the attribute at these very keys.
+    /// Whether the path leads to one value of a spec by exactly these keys.
     pub fn is_plain(&self) -> bool {
         matches!(self.form, Form::Field | Form::MapKey) && !self.is_wildcard()
     }
@@ -165,20 +167,20 @@ impl Path {
         })
     }
 
-    pub fn standing(&self) -> Standing {
+    pub fn status(&self) -> PathStatus {
         let is_malformed_item = LISTS.contains(&self.first()) && self.text.contains('.') && self.list_item().is_none();
         match self.shape() {
-            _ if POLICY_ONLY.contains(&self.as_str()) => Standing::Documented,
-            _ if FOR_THE_FORM.contains(&self.as_str()) => Standing::FormOnly,
-            None | Some(Shape::Any) => Standing::Stranger,
-            _ if is_malformed_item => Standing::Stranger,
-            Some(Shape::List(_) | Shape::Map(_) | Shape::Object(_)) => Standing::Undocumented,
-            Some(_) if UNDOCUMENTED.contains(&self.first()) => Standing::Undocumented,
-            Some(_) => Standing::Documented,
+            _ if POLICY_ONLY.contains(&self.as_str()) => PathStatus::Documented,
+            _ if FOR_THE_FORM.contains(&self.as_str()) => PathStatus::FormOnly,
+            None | Some(Shape::Any) => PathStatus::NoSuchAttribute,
+            _ if is_malformed_item => PathStatus::NoSuchAttribute,
+            Some(Shape::List(_) | Shape::Map(_) | Shape::Object(_)) => PathStatus::Undocumented,
+            Some(_) if UNDOCUMENTED.contains(&self.first()) => PathStatus::Undocumented,
+            Some(_) => PathStatus::Documented,
         }
     }
 
-    /// The documented path that this one may be a slip for.
+    /// The documented path of which this one may be a misspelling.
     pub fn nearest(&self) -> Option<String> {
         if let Some((first, key)) = self.text.split_once('.')
             && let Some(map) = text::nearest(first, MAPS.iter().copied())
@@ -187,7 +189,7 @@ impl Path {
         }
         let mut paths: Vec<String> = POLICY_ONLY.iter().map(|path| (*path).to_owned()).collect();
         leaves(schema::shape(Kind::Cluster), "", &mut paths);
-        paths.retain(|path| Self::new(path).standing() == Standing::Documented);
+        paths.retain(|path| Self::new(path).status() == PathStatus::Documented);
         let without_its_parent =
             paths.iter().find(|path| path.strip_suffix(self.as_str()).is_some_and(|parent| parent.ends_with('.')));
         let as_spark_conf = || self.text.starts_with("spark.").then(|| format!("spark_conf.{}", self.text));
@@ -261,7 +263,7 @@ mod tests {
             ("init_scripts.volumes.destination", "init_scripts.*.volumes.destination"),
         ];
         for (written, meant) in cases {
-            assert_eq!(Path::new(written).standing(), Standing::Stranger, "{written}");
+            assert_eq!(Path::new(written).status(), PathStatus::NoSuchAttribute, "{written}");
             assert_eq!(Path::new(written).nearest().as_deref(), Some(meant));
         }
     }

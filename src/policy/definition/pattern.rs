@@ -1,4 +1,4 @@
-//! Policy patterns, which the server reads as Java does, translated for an engine that reads some things otherwise.
+//! The patterns of `regex` rules. Databricks reads them as Java does, so they are translated for our engine.
 
 use std::fmt::Write;
 use std::iter::Peekable;
@@ -40,7 +40,7 @@ pub struct Pattern {
 }
 
 impl Pattern {
-    /// Fails, with the reason, only where Java would.
+    /// Translates a Java pattern. It fails, with the reason, only where Java would.
     pub fn new(java: &str) -> Result<Self, &'static str> {
         let mut translator = Translator { rest: java.chars().peekable(), out: String::new() };
         translator.pattern()?;
@@ -94,7 +94,8 @@ impl Translator<'_> {
         if open_groups == 0 { Ok(()) } else { Err("a group is not closed") }
     }
 
-    /// After a `[`. Literals are written by number, since the engine gives more of them a meaning than Java does.
+    /// Translates a character class, after its `[`. Literals are written by number, since the engine treats more
+    /// characters as special than Java does.
     fn class(&mut self) -> Result<(), &'static str> {
         let (mut depth, mut is_first) = (1, self.open_class());
         let mut range_start: Option<char> = None;
@@ -136,7 +137,7 @@ impl Translator<'_> {
         true
     }
 
-    /// After a backslash. Gives the character, where the escape stands for just one.
+    /// Translates an escape, after its backslash. Returns the character, if the escape stands for just one.
     fn escape(&mut self) -> Result<Option<char>, &'static str> {
         let c = self.rest.next().ok_or("it ends in a backslash")?;
         match c {

@@ -1,11 +1,11 @@
 //! The remedy for a rule that is written wrongly: the rule as it seems to be meant.
 
 use super::parse::{FIELDS, OLD_TYPES, TYPES, field_meant, fields_of, leaves};
-use super::path::{Path, Standing};
+use super::path::{Path, PathStatus};
 use crate::model::{Action, Change, Finding, Map, Node, Remedy, Safety};
 use crate::text;
 
-/// Adds the remedy for the rule at `field.path`, and for whoever has to write it themselves, the help.
+/// Gives the finding about the rule at `field.path` its remedy, and help for anyone who must make the edit by hand.
 pub fn advise(finding: Finding, field: &str, path: &str, written: &Node) -> Finding {
     match remedy(path, written) {
         Some((remedy, help)) => finding.help(help).remedy(Some(remedy.within(&[field.to_owned()]))),
@@ -83,8 +83,8 @@ impl<'a> Respelling<'a> {
 
     fn finish(mut self) -> Option<(Remedy, String)> {
         let path = Path::new(self.path);
-        let meant = (path.standing() == Standing::Stranger).then(|| path.nearest()).flatten();
-        // Another path is a guess, and makes a rule bite that did nothing before.
+        let meant = (path.status() == PathStatus::NoSuchAttribute).then(|| path.nearest()).flatten();
+        // Another path is a guess, and makes a rule apply that did nothing before.
         let safety = if meant.is_some() { Safety::Unsafe } else { Safety::Safe };
         if let Some(meant) = meant {
             self.words.push(format!("the path {meant}"));
@@ -96,7 +96,7 @@ impl<'a> Respelling<'a> {
     }
 }
 
-/// The one name that `written` is at most one slip of the finger away from.
+/// The one name that differs from `written` by at most one typing mistake.
 fn slip_for(written: &str, names: &[&'static str]) -> Option<&'static str> {
     let written = text::fold(written);
     let within = |slips: usize| {
@@ -110,7 +110,7 @@ fn slip_for(written: &str, names: &[&'static str]) -> Option<&'static str> {
     within(0).or_else(|| within(1))
 }
 
-/// A `fixed` rule for each value in an object or list.
+/// The remedy for a `fixed` rule that holds an object or a list: a rule for each value in it.
 fn split(path: &str, written: &Node, renames: &[(&str, &str)], value_key: &str) -> Option<(Remedy, String)> {
     let mut found = Vec::new();
     leaves(path, written.get(value_key)?, &mut found);
@@ -129,7 +129,7 @@ fn split(path: &str, written: &Node, renames: &[(&str, &str)], value_key: &str) 
     in_place_of(path, found.into_iter().map(|(path, leaf)| (path, rule(leaf))).collect())
 }
 
-/// Rules that are nested under the start of their paths, each under its whole path.
+/// The remedy for rules that are nested under the start of their paths: each goes under its whole path.
 fn unnest(path: &str, written: &Node) -> Option<(Remedy, String)> {
     fn gather(path: &str, node: &Node, rules: &mut Vec<(String, Node)>) -> Option<()> {
         if node.get("type").is_some_and(Node::is_scalar) {

@@ -15,16 +15,16 @@ pub struct Rule {
     pub span: Span,
     pub constraint: Constraint,
     pub optional: bool,
-    /// Left out of the workspace's form, and no different otherwise.
+    /// Whether the workspace's form hides the attribute. The rule is enforced all the same.
     pub hidden: bool,
     pub default: Option<Node>,
-    /// Whether Databricks enforces it is not certain, so breaking it is a warning.
+    /// Whether breaking it is only a warning, because it is not certain that Databricks enforces it.
     pub only_warns: bool,
-    /// It comes from the policy's family.
+    /// Whether it comes from the policy's family.
     pub is_inherited: bool,
 }
 
-/// Any value in here may be unknown.
+/// What a rule allows. Any value in it may be unknown.
 #[derive(Debug, Clone)]
 pub enum Constraint {
     Fixed(Node),
@@ -104,7 +104,7 @@ impl Rule {
         }
     }
 
-    /// What it asks, to follow "policy P": `allows at most 10`.
+    /// What the rule demands, in words that follow "policy P": `allows at most 10`.
     pub fn demand(&self) -> String {
         let quote = |node: &Node| node.quote(self.path.as_str());
         match &self.constraint {

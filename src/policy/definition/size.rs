@@ -1,11 +1,12 @@
-//! `num_workers` against `autoscale`: two forms of one field, and no rule on one carries over to the other.
+//! The two forms of a cluster's size, `num_workers` and `autoscale`. A rule on one form does not limit the other.
 
 use super::Policy;
 use super::counts::Counts;
 use super::rule::Rule;
 use crate::model::Node;
 
-/// The most workers that a cluster may ask for, in each form. A form that the policy rules out has none.
+/// The sizes that a policy allows in each form: `num_workers`, and `autoscale.max_workers`. A form that the policy
+/// rules out has none.
 pub struct Sizes {
     pub fixed: Counts,
     pub autoscaling: Counts,

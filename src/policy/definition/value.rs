@@ -3,11 +3,12 @@
 use super::rule::{Constraint, Rule};
 use crate::model::Node;
 
+/// Whether a value passes a rule.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Verdict {
     Pass,
     Fail,
-    /// Completes "… was not checked: ", with what would settle it.
+    /// The reason, which completes "… was not checked: ", and a hint on how to get it checked.
     Unchecked(String, Option<String>),
 }
 
@@ -32,7 +33,7 @@ impl Verdict {
     }
 }
 
-/// What would settle an unknown value.
+/// What the user can do to make an unknown value known.
 pub fn hint(node: &Node) -> Option<String> {
     node.as_unknown()?.hint.clone()
 }

@@ -55,17 +55,17 @@ fn a_shared_variable_or_anchor_is_only_suggested() {
     let pool = |size| {
         format!("  instance_pools:\n    p: {{instance_pool_name: p, node_type_id: i3.xlarge, max_capacity: {size}}}\n")
     };
-    let reaches_the_pool = "not fixable as it stands: the edit would also change pool p / set it to 10";
+    let reaches_the_pool = "cannot be fixed automatically: the edit would also change pool p / set it to 10";
     assert_eq!(under_policy(&bundle("'${var.size}'", &pool("'${var.size}'")), &[]), reaches_the_pool);
     assert_eq!(under_policy(&bundle("&most 24", &pool("*most")), &[]), reaches_the_pool);
 }
 
 #[test]
-fn so_is_one_shared_with_a_resource_that_is_not_read() {
-    let endpoint = |size| format!("  dashboards:\n    e: {{name: e, size: {size}}}\n");
-    let reaches_it = "not fixable as it stands: the edit would also reach databricks.yml:8 / set it to 10";
-    assert_eq!(under_policy(&bundle("'${var.size}'", &endpoint("'x${var.size}'")), &[]), reaches_it);
-    assert_eq!(under_policy(&bundle("&most 24", &endpoint("*most")), &[]), reaches_it);
+fn a_value_shared_with_a_resource_that_is_not_read_is_only_suggested() {
+    let dashboard = |size| format!("  dashboards:\n    e: {{name: e, size: {size}}}\n");
+    let reaches_it = "cannot be fixed automatically: the edit would also change the value at databricks.yml:8 / set it to 10";
+    assert_eq!(under_policy(&bundle("'${var.size}'", &dashboard("'x${var.size}'")), &[]), reaches_it);
+    assert_eq!(under_policy(&bundle("&most 24", &dashboard("*most")), &[]), reaches_it);
 }
 
 #[test]
@@ -73,7 +73,7 @@ fn targets_that_were_not_asked_for_still_count() {
     let targets = "targets: {dev: {}, prod: {}}\n";
     assert_eq!(
         under_policy(&bundle("'${var.size}'", targets), &["--target", "prod"]),
-        "not fixable as it stands: the edit would also change cluster big in target dev / set it to 10"
+        "cannot be fixed automatically: the edit would also change cluster big in target dev / set it to 10"
     );
 
     // The cluster's own line is wrong in both.
@@ -83,7 +83,7 @@ fn targets_that_were_not_asked_for_still_count() {
 }
 
 #[test]
-fn so_does_another_bundle_that_includes_the_same_file() {
+fn a_variable_that_another_bundle_includes_is_only_suggested() {
     let root = format!(
         "bundle: {{name: b}}\ninclude: [../common.yml]\nresources: {{clusters: {{big: {}}}}}\n",
         cluster("'${var.size}'")
@@ -110,7 +110,7 @@ fn a_fix_that_brings_a_new_error_is_refused_and_the_others_are_not() {
     let project = Project::new(&[("cluster.yml", &written), ("policy.json", policy)]);
     settle(&project, &UNSAFE);
     assert_eq!(project.read("cluster.yml"), written.replace("24", "10"));
-    assert!(project.run(&["check", "--policy", "policy.json"]).stdout.contains("would bring a new error"));
+    assert!(project.run(&["check", "--policy", "policy.json"]).stdout.contains("would cause a new error"));
 }
 
 #[test]
@@ -150,16 +150,16 @@ fn a_cluster_that_a_target_overrides_is_not_copied() {
         targets: {dev: {}, prod: {resources: {clusters: {big: {node_type_id: m5d.large}}}}}\n";
     let project = Project::new(&[("databricks.yml", &bundle("4", rest))]);
     let run = project.run(&["check", "--fix", "--unsafe-fixes"]);
-    assert!(run.stdout.contains("no one edit gives just that change to job j in target dev"), "{}", run.stdout);
+    assert!(run.stdout.contains("no single edit would make only that change to job j in target dev"), "{}", run.stdout);
     assert_eq!(project.read("databricks.yml"), bundle("4", rest));
 }
 
 #[test]
-fn a_passed_budget_is_a_new_error() {
+fn an_exceeded_budget_is_a_new_error() {
     let written = "{cluster_name: c, spark_version: 15.4.x-scala2.12, node_type_id: i3.xlarge, num_workers: 1}";
     let files = [("c.yml", written), ("policy.json", r#"{"num_workers": {"type": "range", "minValue": 50}}"#)];
     let words = only_suggested(&files, &["--policy", "policy.json", "--budget", "5000"]);
-    assert!(words.contains("would bring a new error") && words.contains("budget"), "{words}");
+    assert!(words.contains("would cause a new error") && words.contains("budget"), "{words}");
 }
 
 #[test]
@@ -189,12 +189,12 @@ fn an_ignored_error_is_not_copied_to_where_it_would_count() {
     let project =
         Project::new(&[("databricks.yml", &written), ("policy.json", AT_MOST_TEN), ("bricklint.toml", config)]);
     let run = project.run(&[&["check", "--fix"], &UNSAFE[..]].concat());
-    assert!(run.stdout.contains("would bring a new error: autoscale.max_workers is 24"), "{}", run.transcript());
+    assert!(run.stdout.contains("would cause a new error: autoscale.max_workers is 24"), "{}", run.transcript());
     assert_eq!((run.code, project.read("databricks.yml")), (0, written));
 }
 
 #[test]
-fn nor_is_one_moved_away_from_its_comment() {
+fn an_ignored_error_is_not_moved_away_from_its_comment() {
     let task = |key: &str, rest: &str| {
         format!(
             "  - task_key: {key}\n    notebook_task: {{notebook_path: /a}}\n{rest}    \
@@ -205,7 +205,7 @@ fn nor_is_one_moved_away_from_its_comment() {
     let job = format!("name: j\ntasks:\n{}{}", task("a", ""), task("b", "    depends_on: [{task_key: a}]\n"));
     let project = Project::new(&[("job.yml", &job), ("policy.json", AT_MOST_TEN)]);
     let run = project.run(&[&["check", "--fix"], &UNSAFE[..]].concat());
-    assert!(run.stdout.contains("would bring a new error: autoscale.max_workers is 24"), "{}", run.transcript());
+    assert!(run.stdout.contains("would cause a new error: autoscale.max_workers is 24"), "{}", run.transcript());
     assert_eq!((run.code, project.read("job.yml")), (0, job));
 }
 
@@ -224,7 +224,8 @@ fn a_file_that_lost_something_in_decoding_is_left_alone() {
 #[test]
 fn standard_input_is_not_offered_a_fix() {
     let project = Project::new(&[]);
-    assert!(!project.run_with_input(&["check", "-"], MISSPELT).stdout.contains("--fix"));
+    let report = project.run_with_input(&["check", "-"], MISSPELT).stdout;
+    assert!(report.contains("help: write `maxValue`") && !report.contains("--fix"), "{report}");
     let run = project.run_with_input(&["check", "--fix", "-"], MISSPELT);
     assert_eq!(run.transcript(), "exit 2\nerror: standard input cannot be fixed; name the file instead\n");
 }

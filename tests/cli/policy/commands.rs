@@ -405,7 +405,7 @@ fn only_a_hole_that_was_closed_is_newly_unbounded() {
         (&no_cap, &half_a_cap, None),
         (&half_a_cap, &no_cap, Some("the number of workers has no cap")),
         (&free_types, &free_driver, None),
-        (&free_driver, &free_types, Some("the workers' node type is free")),
+        (&free_driver, &free_types, Some("the workers may have any node type")),
     ];
     for (old, new, opened) in cases {
         let [old, new] = [old, new].map(|changes| changed(changes.clone()).to_string());

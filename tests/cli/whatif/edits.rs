@@ -228,7 +228,7 @@ resources:
 fn an_edit_that_breaks_a_policy_is_not_offered() {
     let edits = Server::shop(&[]).get(&format!("/edit?{DEV}&max.main=11")).body;
     assert!(
-        text_of(&edits).contains("because the edit would bring a new error: autoscale.max_workers is 11"),
+        text_of(&edits).contains("because the edit would cause a new error: autoscale.max_workers is 11"),
         "{edits}"
     );
     assert!(!edits.contains("<pre"));
