@@ -43,8 +43,13 @@ impl Pattern {
     /// Translates a Java pattern. It fails, with the reason, only where Java would.
     pub fn new(java: &str) -> Result<Self, &'static str> {
         let mut translator = Translator { rest: java.chars().peekable(), out: String::new() };
-        translator.pattern()?;
-        Ok(Self { translated: translator.out, compiled: Arc::default() })
+        match translator.pattern() {
+            Ok(()) => Ok(Self { translated: translator.out, compiled: Arc::default() }),
+            Err(_) if has_untranslated_syntax(java) => {
+                Ok(Self { translated: String::new(), compiled: Arc::new(OnceLock::from(None)) })
+            }
+            Err(reason) => Err(reason),
+        }
     }
 
     /// Whether the whole text matches; `None` where this engine cannot tell.
@@ -62,6 +67,14 @@ impl Pattern {
     pub fn as_str(&self) -> &str {
         &self.translated
     }
+}
+
+/// Whether a pattern may use rare Java syntax that the translator would mistake for an error: a character by name, a
+/// grapheme boundary, a control character or a comment.
+fn has_untranslated_syntax(java: &str) -> bool {
+    let turns_on_comments = |flags: &str| flags.chars().take_while(char::is_ascii_alphabetic).any(|flag| flag == 'x');
+    [r"\N{", r"\b{g}", r"\c"].iter().any(|syntax| java.contains(syntax))
+        || (java.contains('#') && java.split("(?").skip(1).any(turns_on_comments))
 }
 
 struct Translator<'a> {
@@ -229,6 +242,13 @@ mod tests {
     fn refuses_what_java_refuses() {
         for pattern in ["(a", "a)(b", "[a", "*a", "a|+", "a\\", "{a}", "[z-a]", r"\y"] {
             assert!(Pattern::new(pattern).is_err(), "{pattern}");
+        }
+    }
+
+    #[test]
+    fn rare_java_syntax_is_undecided_and_no_error() {
+        for pattern in [r"\N{DIGIT ONE}", r"\b{g}a", r"\c(x", "(?ix) a # (one"] {
+            assert_eq!(Pattern::new(pattern).unwrap().matches("a"), None, "{pattern}");
         }
     }
 

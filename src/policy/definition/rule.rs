@@ -75,6 +75,7 @@ impl Rule {
             Constraint::Unknown(_) => false,
             Constraint::Allowlist(list) | Constraint::Blocklist(list) if list.is_unknown() => false,
             Constraint::Range { min, max } => min.iter().chain(max).all(|bound| !bound.is_unknown()),
+            Constraint::Regex(_, pattern) => pattern.matches("").is_some(),
             _ => self.values().iter().all(is_known),
         }
     }

@@ -108,6 +108,7 @@ fn what_cannot_be_known_gives_no_figure_and_says_why() {
             "no DBU rate for zz1.large",
         ),
         (json!({"num_workers": {"type": "range", "maxValue": "${MOST}"}}), "num_workers is not known offline"),
+        (json!({"num_workers": {"type": "regex", "pattern": r"\p{javaDigit}"}}), "num_workers is not known offline"),
         (json!({"instance_pool_id": {"type": "fixed", "value": "P"}}), "the pool \"P\" is not in the project"),
         (json!({"num_workers": {"type": "range", "minValue": 8, "maxValue": 2}}), "no cluster can satisfy it"),
     ];
