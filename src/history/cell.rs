@@ -1,6 +1,6 @@
 //! Values as spreadsheets write them. What could be read two ways is refused, never guessed.
 
-use std::borrow::Cow;
+
 use std::cell::Cell;
 
 use jiff::Timestamp;
@@ -18,10 +18,7 @@ const NO_FIGURE: [&str; 7] = ["n/a", "#n/a", "na", "nan", "none", "-", "\\n"];
 /// Far above any real quantity, and low enough that sums of billions of them fit.
 const LARGEST: i64 = 1_000_000_000_000;
 
-/// Trimmed, and without the marks that force a spreadsheet to keep text.
-pub(super) fn text(bytes: &[u8]) -> Option<Cow<'_, str>> {
-    bare(str::from_utf8(bytes).ok()?).map(Cow::Borrowed)
-}
+
 
 /// The text of a string or a number in an export's JSON.
 pub(super) fn of_json(value: &Json) -> Option<String> {
@@ -32,8 +29,9 @@ pub(super) fn of_json(value: &Json) -> Option<String> {
     }
 }
 
-fn bare(text: &str) -> Option<&str> {
-    let text = text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{200b}' | '\u{feff}'));
+/// A cell's text, trimmed, and without the marks that force a spreadsheet to keep it as text. `None` if empty or null.
+pub(super) fn text(bytes: &[u8]) -> Option<&str> {
+    let text = str::from_utf8(bytes).ok()?.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{200b}' | '\u{feff}'));
     let quoted = text.strip_prefix('=').unwrap_or(text).strip_prefix('"').and_then(|text| text.strip_suffix('"'));
     let text = quoted.or_else(|| text.strip_prefix('\'')).unwrap_or(text);
     (!text.is_empty() && !text.eq_ignore_ascii_case("null")).then_some(text)
@@ -55,7 +53,7 @@ pub(super) fn id(text: &str) -> Result<String, &'static str> {
     Ok(whole.map_or(text, |(whole, _)| whole).chars().filter(char::is_ascii_alphanumeric).collect())
 }
 
-/// `decimal_comma` is what the file has shown so far of its decimal point.
+/// A number in any locale. `decimal_comma` is whether the file's decimal mark is a comma, once a number has shown that.
 pub(super) fn number(text: &str, decimal_comma: &Cell<Option<bool>>) -> Result<Decimal, &'static str> {
     let digits = digits(text);
     let is_comma = match (digits.rfind(','), digits.rfind('.')) {
@@ -64,7 +62,7 @@ pub(super) fn number(text: &str, decimal_comma: &Cell<Option<bool>>) -> Result<D
         (comma, _) if digits.matches([',', '.']).count() > 1 => comma.is_none(),
         (comma, _) if !may_be_grouped(&digits) => comma.is_some(),
         (Some(_), _) => {
-            decimal_comma.get().ok_or("may or may not be in thousands; write it with a decimal dot and no commas")?
+            decimal_comma.get().ok_or("could have a decimal comma or a thousands separator; write it with a decimal dot and no commas")?
         }
         (None, _) => return plain(&if decimal_comma.get() == Some(true) { digits.replace('.', "") } else { digits }),
     };
@@ -83,17 +81,17 @@ pub(super) fn seconds(text: &str, period: i64, decimal_comma: &Cell<Option<bool>
     let seconds = if may_be_grouped(&digits) && decimal_comma.get().is_none() {
         // Until the file shows its decimal point, only a number that is too large for thousands has one meaning.
         if plain(&digits.replace([',', '.'], ""))? <= period.into() {
-            return Err("may or may not be in thousands; write seconds without separators");
+            return Err("could have a decimal mark or a thousands separator; write seconds without either");
         }
         plain(&digits.replace(',', "."))?
     } else {
         number(text, decimal_comma)?
     };
     let seconds = seconds.round().to_i64().filter(|seconds| (0..=Seconds::LONGEST).contains(seconds));
-    seconds.ok_or("is not from 0 to a year of seconds")
+    seconds.ok_or("is negative, or longer than a year")
 }
 
-/// A share of a node. It is never in thousands, so either mark is a decimal point.
+/// A percentage of a node's capacity. It is never in the thousands, so a dot and a comma are both decimal marks.
 pub(super) fn percent(text: &str) -> Result<Decimal, &'static str> {
     let percent = plain(&digits(text.trim_end_matches('%')).replace(',', "."))?;
     // Sampling overshoots a little.
@@ -124,7 +122,7 @@ pub(super) fn plain(digits: &str) -> Result<Decimal, &'static str> {
     if number.abs() > LARGEST.into() { Err("is too large") } else { Ok(number) }
 }
 
-/// In Unix seconds. A time with no offset is UTC, as the system tables' are.
+/// A time, in Unix seconds. One with no offset is UTC, as the system tables' are.
 pub(super) fn time(text: &str) -> Result<i64, &'static str> {
     const NOT_A_TIME: &str = "is not a time such as 2026-11-03T02:00:00Z";
     if let Ok(instant) = text.parse::<Timestamp>() {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::durations::Durations;
 use super::failures::Failures;
@@ -14,6 +14,7 @@ use super::usage::{BilledRuns, Charges};
 use super::utilization::TaskClusterUse;
 use crate::model::Kind;
 
+/// The most names that are kept for one id. Each run of a job may have a name of its own.
 const MOST_NAMES: usize = 8;
 
 #[derive(Debug, Default)]
@@ -21,10 +22,12 @@ pub(super) struct Collector {
     pub tallies: Vec<Tally>,
     /// By kind and id, or by name for what has no lasting id.
     index: FxHashMap<(Kind, String), Vec<usize>>,
-    /// For each file, once it has a row.
+    /// The time that each file covers, once it has a row.
     periods: Vec<Option<Period>>,
     /// The files that are billed usage.
     pub bills: Vec<usize>,
+    /// The hashes of the billing records that have been counted, where exports give their `record_id`.
+    pub billed_records: FxHashSet<u64>,
     /// What was billed to no resource, by product.
     pub products: BTreeMap<String, Charges>,
     /// The clusters of the node timelines, by id.
@@ -71,11 +74,11 @@ impl Collector {
     /// Notes that the file being read has a row at this time.
     pub fn cover(&mut self, time: i64) {
         if let Some(period) = self.periods.last_mut() {
-            *period = Some(period.map_or(Period::at(time), |period| period.with(Period::at(time))));
+            *period = Some(period.map_or(Period::at(time), |period| period.with_row_at(time)));
         }
     }
 
-    /// Where the subject of a row stands among the tallies. `None` if the row names nothing.
+    /// The position in `tallies` of the resource that a row is about. `None` if the row names nothing.
     pub fn position(&mut self, row: &Identity) -> Option<usize> {
         let known = self.index.entry((row.kind, row.id.or(row.name)?.to_owned())).or_default();
         // An id is unique only within a workspace.
@@ -151,20 +154,20 @@ impl Tally {
     }
 
     fn finish(mut self, periods: &[Option<Period>]) -> Subject {
-        let period_of = |files: &[usize]| files.iter().filter_map(|file| periods[*file]).reduce(Period::with);
+        let periods_of = |series: &Series| Vec::from_iter(series.files.iter().filter_map(|file| periods[*file]));
         for series in [&mut self.runs, &mut self.runs_of_tasks].into_iter().chain(self.tasks.values_mut()) {
-            if let Some(period) = period_of(&series.files) {
-                series.drop_tail_at(period.first);
+            if let Some(first) = periods_of(series).iter().map(|period| period.first).min() {
+                series.drop_tail_at(first);
             }
         }
         let count = |series: &Series| {
             let count = series.scale(series.started().count());
-            (count > 0).then(|| RunCount { count, period: period_of(&series.files) })
+            (count > 0).then(|| RunCount { count, periods: periods_of(series) })
         };
         let only_task = self.tasks.values().next().filter(|_| self.tasks.len() == 1);
         let runs = [&self.runs, &self.runs_of_tasks].into_iter().chain(only_task).find_map(count);
         Subject {
-            failures: Failures::of(&self, runs.map_or(0, |runs| runs.count)),
+            failures: Failures::of(&self, runs.as_ref().map_or(0, |runs| runs.count)),
             runs,
             durations: Durations::of(&self.runs),
             tasks: self.tasks.iter().map(|(key, series)| (key.clone(), Durations::of(series))).collect(),

@@ -15,6 +15,7 @@ pub(super) struct Durations {
     startup: Option<u32>,
 }
 
+/// How long a job or a task usually takes.
 #[derive(Debug, Clone, Copy)]
 pub struct Times {
     /// Without the start-up, where that is known.
@@ -74,7 +75,7 @@ impl Spread {
     }
 }
 
-/// Between two values, a percentile lies in proportion, as SQL's `percentile` has it.
+/// A percentile, interpolated between two values as SQL's `percentile` does.
 fn decile(sorted: &[i64], tenths: usize) -> i64 {
     let last = sorted.len() - 1;
     let (below, part) = (last * tenths / 10, (last * tenths % 10) as i64);

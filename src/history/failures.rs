@@ -39,7 +39,7 @@ struct JobRun {
 }
 
 impl Failures {
-    /// `runs` is how many started, of which the tally may have a sample.
+    /// The failures among the `runs` that started. The tally may have only a sample of those.
     pub(super) fn of(tally: &Tally, runs: u64) -> Self {
         let job_runs = job_runs(tally);
         let mut sample = Self::default();
@@ -99,7 +99,7 @@ impl Add for Failures {
     }
 }
 
-/// By the hash of each run's id. Times are the tasks' where those were recorded, and the result is the job's own.
+/// The job's runs, by the hash of their ids. Times come from the tasks if they have any, and the result from the job.
 fn job_runs(tally: &Tally) -> BTreeMap<u64, JobRun> {
     // Rows of tasks that do not name the job's run cannot be put together.
     let tasks = || tally.tasks.values().filter(|_| !tally.runs_of_tasks.files.is_empty() || tally.tasks.len() == 1);

@@ -123,7 +123,7 @@ impl Run {
             let (tally, slice) = (&mut collector.tallies[job], task.slice());
             let own_id = cell::of_json(&task.run_id).unwrap_or_else(|| run_id.clone());
             tally.task(key).add(RunKey::of_task(Some(&run_id), &own_id), file, slice);
-            tally.runs_of_tasks.note(RunKey::of_job(&run_id), file, slice);
+            tally.runs_of_tasks.extend_run(RunKey::of_job(&run_id), file, slice);
             if let Some(cluster_id) = task.cluster_instance["cluster_id"].as_str() {
                 collector.link(cluster_id, job, &run_id, Some(key));
             }

@@ -11,7 +11,7 @@ pub(super) fn read(table: Table, collector: &mut Collector) -> Result<(), Fatal>
     table.each(|row| {
         let kind = kind.needed(row.parse(kind, |word| kind_named(word).ok_or("is not a kind such as job"))?)?;
         let (id, name, workspace) = (id.needed(row.id(id)?)?, row.text(name), row.id(workspace)?);
-        collector.position(&Identity { kind, id: Some(&id), name: name.as_deref(), workspace: workspace.as_deref() });
+        collector.position(&Identity { kind, id: Some(&id), name, workspace: workspace.as_deref() });
         Ok(())
     })
 }

@@ -1,4 +1,4 @@
-//! CSV exports of `system.compute.node_timeline`: a row for each node and minute, or for a group of like minutes.
+//! CSV exports of `system.compute.node_timeline`: a row for each node and minute, or for a group of similar minutes.
 
 use std::collections::BTreeSet;
 
@@ -7,7 +7,7 @@ use rust_decimal::prelude::ToPrimitive;
 use rustc_hash::FxHashMap;
 
 use super::collector::{Collector, Identity};
-use super::series::hash;
+use super::repeats::Repeats; use super::series::hash;
 use super::table::{Column, Row, Table};
 use super::utilization::ClusterUse;
 use crate::error::Fatal;
@@ -29,7 +29,7 @@ pub(super) struct MeasuredCluster {
     counted: FxHashMap<(u64, i64), u64>,
 }
 
-pub(super) fn read(table: Table, collector: &mut Collector) -> Result<(), Fatal> {
+pub(super) fn read(table: Table, collector: &mut Collector, repeats: &mut Repeats) -> Result<(), Fatal> {
     let [cluster_id, start, driver, cpu_user, cpu_system, memory] =
         ["cluster_id", "start_time", "driver", "cpu_user_percent", "cpu_system_percent", "mem_used_percent"]
             .map(|name| table.require(&[name]));
@@ -39,33 +39,33 @@ pub(super) fn read(table: Table, collector: &mut Collector) -> Result<(), Fatal>
         ["cpu_wait_percent", "mem_swap_percent", "minutes", "instance_id", "node_type", "task_key", "workspace_id"]
             .map(|name| table.header.column(&[name]));
     let owners = OwnerColumns::of(&table);
+    // A row that stands for several minutes is not about one node.
+    let instance = instance.filter(|_| minutes.is_none());
+    repeats.start_file(&table.file, instance.is_some());
     table.each(|row| {
         let (id, time) = (cluster_id.needed(row.text(cluster_id))?, start.needed(row.time(start)?)?);
         let workspace = row.id(workspace)?;
-        let owner = owners.owner(row, &id, workspace.as_deref(), collector)?;
-        let cluster = collector.clusters.entry(id.into_owned()).or_default();
+        let owner = owners.owner(row, id, workspace.as_deref(), collector)?;
+        let cluster = collector.clusters.entry(id.to_owned()).or_default();
         (cluster.owner, cluster.workspace) = (cluster.owner.or(owner), workspace);
         cluster.tasks.extend(row.text(task_key).map(String::from));
+        let (is_driver, minutes) = (driver.needed(row.parse(driver, truth)?)?, row.count(minutes)?.unwrap_or(1));
+        let cpu = row.percent(cpu_user)?.zip(row.percent(cpu_system)?).map(|(user, system)| user + system);
+        let percents = [cpu, row.percent(memory)?, row.percent(io_wait)?, row.percent(swap)?];
         // A join with tasks that ran side by side repeats a minute, and so do exports that overlap.
-        if minutes.is_none() && row.text(instance).is_some_and(|node| !cluster.count_once(&node, time)) {
+        if row.text(instance).is_some_and(|node| !cluster.count_once(node, time))
+            || repeats.is_repeat(id, time, (is_driver, minutes, percents))
+        {
             return Ok(());
         }
         cluster.days.insert(time.div_euclid(DAY));
-        let is_driver = driver.needed(row.parse(driver, truth)?)?;
         let nodes = if is_driver { &mut cluster.used.driver } else { &mut cluster.used.workers };
-        let minutes = row.count(minutes)?.unwrap_or(1);
         nodes.minutes += minutes;
         if let Some(name) = row.text(node_type) {
-            *nodes.node_types.entry(name.into_owned()).or_default() += minutes;
+            *nodes.node_types.entry(name.to_owned()).or_default() += minutes;
         }
-        let cpu = row.percent(cpu_user)?.zip(row.percent(cpu_system)?).map(|(user, system)| user + system);
-        let figures = [
-            (&mut nodes.cpu, cpu),
-            (&mut nodes.memory, row.percent(memory)?),
-            (&mut nodes.io_wait, row.percent(io_wait)?),
-            (&mut nodes.swap, row.percent(swap)?),
-        ];
-        for (distribution, percent) in figures {
+        let distributions = [&mut nodes.cpu, &mut nodes.memory, &mut nodes.io_wait, &mut nodes.swap];
+        for (distribution, percent) in distributions.into_iter().zip(percents) {
             if let Some(percent) = percent.and_then(|percent| percent.min(Decimal::ONE_HUNDRED).round().to_u8()) {
                 distribution.record(percent, minutes);
             }
@@ -75,7 +75,7 @@ pub(super) fn read(table: Table, collector: &mut Collector) -> Result<(), Fatal>
 }
 
 impl MeasuredCluster {
-    /// Whether this minute of this node is new.
+    /// Notes this minute of this node, and says whether it is new.
     fn count_once(&mut self, node: &str, time: i64) -> bool {
         let minute = time.div_euclid(60);
         let (bits, bit) = (self.counted.entry((hash(node), minute.div_euclid(64))).or_default(), minute.rem_euclid(64));
@@ -111,13 +111,13 @@ impl OwnerColumns {
     ) -> Result<Option<usize>, String> {
         for (kind, [id, name]) in [(Kind::Pipeline, self.pipeline), (Kind::Job, self.job)] {
             let (id, name) = (row.id(id)?, row.text(name));
-            let owner = collector.position(&Identity { kind, id: id.as_deref(), name: name.as_deref(), workspace });
+            let owner = collector.position(&Identity { kind, id: id.as_deref(), name, workspace });
             if owner.is_some() {
                 return Ok(owner);
             }
         }
         if let Some(name) = row.text(self.cluster_name) {
-            collector.name(Kind::Cluster, cluster_id, &name);
+            collector.name(Kind::Cluster, cluster_id, name);
         }
         Ok(None)
     }

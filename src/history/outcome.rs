@@ -1,6 +1,6 @@
 //! How a run ended, from the words of the Jobs API and of the system tables.
 
-/// In rising order of what a run with several results counts as.
+/// How a run ended. A run whose rows have several results counts as the last of them in this list.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Outcome {
     /// It ended, and the export does not say how.
@@ -33,7 +33,7 @@ impl Outcome {
         }
     }
 
-    /// From a termination code. The many that are no success each name a cause of failure.
+    /// From a termination code. There are many, and all that are not recognised here name a cause of failure.
     pub fn of_code(code: &str) -> Self {
         Some(Self::of_state(code)).filter(|outcome| *outcome != Self::Other).unwrap_or(Self::Failed)
     }

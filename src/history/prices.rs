@@ -11,7 +11,7 @@ use jiff::tz::Offset;
 use rust_decimal::Decimal;
 use serde_json::Value as Json;
 
-use super::regions::Regions;
+use super::regions::region_of;
 use super::sku_name::SkuName;
 use super::table::{Column, Header, Row, Table};
 use super::{Export, cell};
@@ -39,7 +39,7 @@ const OWN_COLUMNS: [(&str, &str, ItemOf); 7] = [
 const NO_SUCH_SKU: &str = "is not a SKU; `bricklint prices` lists them";
 const NO_SUCH_CLOUD: &str = "is not aws, azure or gcp";
 
-/// The file's prices on the day `as_of`, strongest first, and warnings of what had to be left out.
+/// The file's prices on the day `as_of`, most specific first, and warnings about what was left out.
 pub fn read_prices(path: &Path, as_of: Date) -> Result<(Vec<Override>, Vec<String>), Fatal> {
     let recognise = |header: &Header| {
         let is_own = OWN_COLUMNS.iter().any(|(key, value, _)| header.has(key) && header.has(value));
@@ -52,7 +52,7 @@ pub fn read_prices(path: &Path, as_of: Date) -> Result<(Vec<Override>, Vec<Strin
     })?;
     if prices.is_empty() {
         let why = warning.map(|warning| format!(": {warning}")).unwrap_or_default();
-        return Err(Fatal(format!("{file} has no price in US dollars, for compute, that holds on {as_of}{why}")));
+        return Err(Fatal(format!("{file} has no compute price in US dollars that is in effect on {as_of}{why}")));
     }
     prices.sort_by_key(|price| (price.region.is_none(), price.tier.is_none(), price.cloud.is_none()));
     warnings.extend(warning.map(|warning| format!("{file}: {warning}")));
@@ -71,7 +71,7 @@ fn own_layout(table: Table) -> Result<(Vec<Override>, Option<String>), Fatal> {
             prices.push(Override {
                 cloud: one_of(row, cloud, NO_SUCH_CLOUD)?,
                 tier: one_of(row, tier, "is not standard, premium or enterprise")?,
-                region: row.text(region).filter(|region| region != "*").map(String::from),
+                region: row.text(region).filter(|region| *region != "*").map(String::from),
                 // The date is only shown, so one that a spreadsheet has respelt is no reason to stop.
                 as_of: row.time(as_of).ok().flatten().and_then(date),
                 ..Override::new(key.needed(row.parse(key, item)?)?, usable(value)?, &file)
@@ -83,10 +83,10 @@ fn own_layout(table: Table) -> Result<(Vec<Override>, Option<String>), Fatal> {
     prices.reverse();
     let regions: BTreeSet<String> =
         prices.iter().filter_map(|price| Some(price.region.as_ref()?.to_lowercase())).collect();
-    let stranger = regions.iter().find(|region| Cloud::of_region(region).is_none());
+    let unknown = regions.iter().find(|region| Cloud::of_region(region).is_none());
     let warning =
         |region| format!("the catalogue has no region {region}, so its prices count only if the region is set to that");
-    Ok((prices, stranger.map(warning)))
+    Ok((prices, unknown.map(warning)))
 }
 
 /// The table is a history, so only the rows that hold on `as_of` count.
@@ -97,7 +97,7 @@ fn list_prices(table: Table, as_of: Date) -> Result<(Vec<Override>, Option<Strin
         ["cloud", "currency_code", "usage_unit", "price_start_time", "price_end_time"]
             .map(|name| table.header.column(&[name]));
     let end_of_day = cell::time(&format!("{as_of}T23:59:59Z")).unwrap_or(i64::MAX);
-    let (file, regions) = (table.file.clone(), Regions::get());
+    let file = table.file.clone();
     let (mut prices, mut unplaced) = (Vec::new(), BTreeSet::new());
     table.each(|row| {
         let is = |column, wanted: &str| row.text(column).is_none_or(|text| text.eq_ignore_ascii_case(wanted));
@@ -115,7 +115,7 @@ fn list_prices(table: Table, as_of: Date) -> Result<(Vec<Override>, Option<Strin
         }
         let Some(sku) = SkuName::parse(&name) else { return Ok(()) };
         let region =
-            sku.label.map(|label| cloud.and_then(|cloud| regions.of_label(cloud, label)).ok_or(label)).transpose();
+            sku.label.map(|label| cloud.and_then(|cloud| region_of(cloud, label)).ok_or(label)).transpose();
         let Ok(region) = region.map_err(|label| unplaced.insert(label.to_owned())) else { return Ok(()) };
         let value = usable(listed_price(row, price)?)?;
         prices.extend(sku.skus.iter().map(|each| {

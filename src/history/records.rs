@@ -1,6 +1,6 @@
 //! What a workspace recorded of each resource, summed up from any number of exports.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
@@ -51,13 +51,13 @@ pub struct Subject {
 }
 
 /// The runs that started, and the time that their exports cover.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct RunCount {
     pub count: u64,
-    pub period: Option<Period>,
+    pub periods: Vec<Period>,
 }
 
-/// The figures for one or more subjects that are the same thing.
+/// What was recorded of one resource, which may have been several subjects if it was created again with a new id.
 #[derive(Debug, Clone, Default)]
 pub struct Record {
     pub tasks: BTreeMap<String, Times>,
@@ -97,14 +97,14 @@ impl History {
         self.billed_days
     }
 
-    /// `subjects` are positions in [`Self::subjects`].
+    /// The combined figures of these positions in [`Self::subjects`].
     pub fn record(&self, subjects: &[usize]) -> Record {
         let all = || subjects.iter().map(|position| &self.subjects[*position]);
         let sum = |counts: &mut dyn Iterator<Item = u64>| counts.map(Decimal::from).reduce(|sum, count| sum + count);
         let billed_runs = sum(&mut all().filter_map(|subject| subject.billed_runs));
-        let periods: BTreeSet<Period> = all().filter_map(|subject| subject.runs?.period).collect();
-        let (runs, days) = match sum(&mut all().filter_map(|subject| Some(subject.runs?.count))) {
-            Some(runs) => (runs, periods.into_iter().reduce(Period::with).map(Period::days)),
+        let counts = || all().filter_map(|subject| subject.runs.as_ref());
+        let (runs, days) = match sum(&mut counts().map(|runs| runs.count)) {
+            Some(runs) => (runs, Period::days_of_all(counts().flat_map(|runs| &runs.periods).copied().collect())),
             None => (billed_runs.unwrap_or_default(), billed_runs.and(self.billed_days)),
         };
         let mut tasks = BTreeMap::<&String, Vec<&Durations>>::new();
@@ -125,10 +125,20 @@ impl History {
         }
     }
 
-    /// Adds what `other` has and this lacks. Both come from one workspace, so neither is summed with the other.
-    pub(super) fn fill_from(&mut self, other: Self) {
-        if self.billed_days.is_none() {
-            (self.billed_days, self.products) = (other.billed_days, other.products);
+    /// Adds what the saved history `name` has and this one lacks. Both are of one workspace, so nothing is summed.
+    pub(super) fn fill_from(&mut self, name: &str, mut other: Self) {
+        match (self.billed_days, other.billed_days) {
+            (None, _) => (self.billed_days, self.products) = (other.billed_days, other.products),
+            // All charges are divided by one number of days.
+            (Some(days), Some(other_days)) if days != other_days => {
+                self.warnings.push(format!(
+                    "the billed usage in {name} is left out: it covers {other_days} days, and the other exports cover {days}"
+                ));
+                for subject in &mut other.subjects {
+                    (subject.charges, subject.billed_runs) = (Charges::default(), None);
+                }
+            }
+            (Some(_), _) => {}
         }
         let key = |subject: &Subject| (subject.kind, subject.id.clone().or_else(|| subject.names.first().cloned()));
         let positions: BTreeMap<_, usize> = self.subjects.iter().map(key).zip(0..).collect();
@@ -178,7 +188,7 @@ impl Subject {
 }
 
 impl Billing {
-    /// The DBUs that an estimate can be held against. GPUs are priced by the hour, and their DBUs are not published.
+    /// The DBUs that an estimate is compared with. GPUs are priced by the hour, and their DBUs are not published.
     pub fn dbus(&self) -> Decimal {
         self.charges.iter().filter(|charge| !charge.is_for_gpus()).map(|charge| charge.dbus).sum()
     }

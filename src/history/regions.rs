@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use crate::pricing::Cloud;
 
-/// AWS and GCP labels name a place. The first that a label holds tells its region.
+/// On AWS and GCP, a label names a place. The first of these that it contains gives the region.
 const AWS_PLACES: [(&[&str], &str); 18] = [
     (&["VIRGINIA"], "us-east-1"),
     (&["OHIO"], "us-east-2"),
@@ -47,45 +47,35 @@ const GCP_PLACES: [(&[&str], &str); 18] = [
     (&["SYDNEY"], "australia-southeast1"),
 ];
 
-pub(super) struct Regions {
-    azure: Vec<&'static str>,
+pub(super) fn region_of(cloud: Cloud, label: &str) -> Option<&'static str> {
+    let by_place = |places: &[(&[&str], &'static str)]| {
+        let is_named = |names: &[&str]| label.split('_').any(|word| names.contains(&word));
+        places.iter().find(|(names, _)| is_named(names)).map(|(_, region)| *region)
+    };
+    match cloud {
+        _ if label.contains("GOV") => None,
+        Cloud::Aws if label.starts_with("CANADA_WEST") => None,
+        Cloud::Aws => by_place(&AWS_PLACES),
+        Cloud::Gcp => by_place(&GCP_PLACES),
+        Cloud::Azure => azure_region(label),
+    }
 }
 
-impl Regions {
-    pub fn get() -> &'static Self {
-        static REGIONS: LazyLock<Regions> = LazyLock::new(|| Regions { azure: Cloud::Azure.regions() });
-        &REGIONS
-    }
-
-    pub fn of_label(&self, cloud: Cloud, label: &str) -> Option<&'static str> {
-        let by_place = |places: &[(&[&str], &'static str)]| {
-            let is_named = |names: &[&str]| label.split('_').any(|word| names.contains(&word));
-            places.iter().find(|(names, _)| is_named(names)).map(|(_, region)| *region)
-        };
-        match cloud {
-            _ if label.contains("GOV") => None,
-            Cloud::Aws if label.starts_with("CANADA_WEST") => None,
-            Cloud::Aws => by_place(&AWS_PLACES),
-            Cloud::Gcp => by_place(&GCP_PLACES),
-            Cloud::Azure => self.by_words(label),
-        }
-    }
-
-    /// An Azure label has the words of the region's name, in another order: `EU_WEST` is westeurope.
-    fn by_words(&self, label: &str) -> Option<&'static str> {
-        let spelt_out = |word: &str| match word {
-            "EU" => "europe".into(),
-            "AU" => "australia".into(),
-            word => word.to_ascii_lowercase(),
-        };
-        let mut words: Vec<String> = label.split('_').map(spelt_out).collect();
-        words.sort_by_key(|word| std::cmp::Reverse(word.len()));
-        let is_made_of_words = |region: &&str| {
-            let take = |rest: String, word: &String| rest.contains(word).then(|| rest.replacen(word, "", 1));
-            words.iter().try_fold((*region).to_owned(), take).is_some_and(|rest| rest.is_empty())
-        };
-        self.azure.iter().copied().find(is_made_of_words)
-    }
+/// An Azure label has the words of the region's name, in another order: `EU_WEST` is westeurope.
+fn azure_region(label: &str) -> Option<&'static str> {
+    static REGIONS: LazyLock<Vec<&str>> = LazyLock::new(|| Cloud::Azure.regions());
+    let spelt_out = |word: &str| match word {
+        "EU" => "europe".into(),
+        "AU" => "australia".into(),
+        word => word.to_ascii_lowercase(),
+    };
+    let mut words: Vec<String> = label.split('_').map(spelt_out).collect();
+    words.sort_by_key(|word| std::cmp::Reverse(word.len()));
+    let is_made_of_words = |region: &&str| {
+        let take = |rest: String, word: &String| rest.contains(word).then(|| rest.replacen(word, "", 1));
+        words.iter().try_fold((*region).to_owned(), take).is_some_and(|rest| rest.is_empty())
+    };
+    REGIONS.iter().copied().find(is_made_of_words)
 }
 
 #[cfg(test)]
@@ -94,7 +84,7 @@ mod tests {
 
     #[test]
     fn places_labels_or_says_that_it_cannot() {
-        let regions = Regions::get();
+        
         for (cloud, label, region) in [
             (Cloud::Aws, "US_EAST_N_VIRGINIA", Some("us-east-1")),
             (Cloud::Gcp, "US_VIRGINIA", Some("us-east4")),
@@ -104,7 +94,7 @@ mod tests {
             (Cloud::Azure, "AU_EAST", Some("australiaeast")),
             (Cloud::Aws, "MOON_BASE", None),
         ] {
-            assert_eq!(regions.of_label(cloud, label), region, "{label}");
+            assert_eq!(region_of(cloud, label), region, "{label}");
         }
     }
 }

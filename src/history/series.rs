@@ -10,7 +10,7 @@ use crate::schedule::DAY;
 pub(super) const MOST_RUNS: usize = 1000;
 const HOUR: i64 = 3600;
 
-/// The runs kept are those whose keys are lowest. So all rows of a kept run are seen, in whatever order they come.
+/// A sample of runs. It keeps those with the lowest keys, so it sees every row of a kept run, in any order.
 #[derive(Debug, Default)]
 pub(super) struct Series {
     runs: BTreeMap<RunKey, Run>,
@@ -58,9 +58,9 @@ impl RunKey {
     }
 }
 
-pub(super) fn hash(id: &str) -> u64 {
+pub(super) fn hash(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
-    id.hash(&mut hasher);
+    value.hash(&mut hasher);
     hasher.finish()
 }
 
@@ -75,8 +75,8 @@ impl Series {
         });
     }
 
-    /// Takes from a task's row only when its job's run was going.
-    pub fn note(&mut self, key: RunKey, file: usize, slice: Slice) {
+    /// Extends a job's run to include the time of one of its tasks' rows.
+    pub fn extend_run(&mut self, key: RunKey, file: usize, slice: Slice) {
         self.with_run(key, file, |run, _| {
             if slice.is_empty || slice.result == Some(Outcome::Skipped) {
                 return;
@@ -128,7 +128,7 @@ impl Series {
         (sampled as u64 * self.rows + sampled_rows / 2).checked_div(sampled_rows).unwrap_or(0)
     }
 
-    /// The sample has every job run up to this hash.
+    /// The hash up to which the sample has every run of the job.
     pub fn complete_up_to(&self) -> u64 {
         let last = self.runs.last_key_value().filter(|_| self.runs.len() == MOST_RUNS);
         last.map_or(u64::MAX, |(key, _)| key.job_run.saturating_sub(1))

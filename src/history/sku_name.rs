@@ -2,7 +2,7 @@
 
 use clap::ValueEnum;
 
-use super::regions::Regions;
+use super::regions::region_of;
 use super::usage::Charge;
 use crate::pricing::{Catalogue, Cloud, Market, Quote, Sku, Tier};
 
@@ -50,7 +50,7 @@ impl<'a> SkuName<'a> {
 }
 
 impl Charge {
-    /// Where its SKU was bought. What the name leaves out is as in `usual`. `None` if the name tells of no known place.
+    /// The cloud, region and tier in its SKU's name, with `usual` for what the name leaves out. `None` for an unknown SKU or region.
     pub fn market(&self, usual: &Market) -> Option<Market> {
         let name = SkuName::parse(&self.sku_name)?;
         let cloud = self.cloud.unwrap_or(usual.cloud);
@@ -59,7 +59,7 @@ impl Charge {
             None => (cloud, cloud.default_region()),
             Some(label) => {
                 let mut clouds = [cloud].into_iter().chain(Cloud::ALL.into_iter().filter(|_| self.cloud.is_none()));
-                clouds.find_map(|cloud| Some((cloud, Regions::get().of_label(cloud, label)?)))?
+                clouds.find_map(|cloud| Some((cloud, region_of(cloud, label)?)))?
             }
         };
         Some(Market { cloud, region: region.into(), tier: name.tier })

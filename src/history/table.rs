@@ -1,6 +1,6 @@
 //! CSV as spreadsheets save it: any delimiter, titles above the header, and blank, repeated or total rows below.
 
-use std::borrow::Cow;
+
 use std::cell::Cell;
 use std::io::Read;
 
@@ -59,7 +59,7 @@ impl Table {
             DELIMITERS.into_iter().find_map(find).ok_or_else(|| Fatal(format!("{file} is not {expected}")))?;
         let mut reader = reader(Box::new(export.into_reader()) as Box<dyn Read>, delimiter);
         reader.byte_records().nth(above);
-        // Where commas part the fields, the locale's decimal point is a dot.
+        // A locale that separates fields with commas has a dot as its decimal mark.
         let decimal_comma = Cell::new((delimiter == b',').then_some(false));
         Ok((Self { file, header, reader, decimal_comma }, layout))
     }
@@ -120,7 +120,7 @@ impl Header {
         self.column(&[name]).is_some()
     }
 
-    /// Not a blank row, a note, a total or the header again.
+    /// Whether a row is data, and not a blank row, a note, a total or the header again.
     fn is_data(&self, record: &ByteRecord) -> bool {
         const TOTALS: [&str; 5] = ["total", "totals", "grandtotal", "subtotal", "sum"];
         let mut filled = record.iter().map(<[u8]>::trim_ascii).filter(|cell| !cell.is_empty());
@@ -137,7 +137,7 @@ fn fold(name: &[u8]) -> String {
 
 impl Row<'_> {
     /// `None` for a missing column, an empty cell or a null.
-    pub fn text(&self, column: impl Into<Option<Column>>) -> Option<Cow<'_, str>> {
+    pub fn text(&self, column: impl Into<Option<Column>>) -> Option<&str> {
         cell::text(self.record.get(column.into()?.index)?)
     }
 
@@ -169,7 +169,7 @@ impl Row<'_> {
         self.parse(column, cell::time)
     }
 
-    /// `parse` says what is wrong, completing "it is X, which ...".
+    /// Parses a cell that has a value. An error of `parse` completes the sentence "COLUMN is X, which ...".
     pub fn parse<T>(
         &self,
         column: impl Into<Option<Column>>,
@@ -180,7 +180,7 @@ impl Row<'_> {
             |text: &str, fault| format!("{} is `{}`, which {fault}", column.name, printable(&shorten(text, 40)));
         self.text(column)
             .filter(|text| !cell::is_missing(text))
-            .map(|text| parse(&text).map_err(|fault| refuse(&text, fault)))
+            .map(|text| parse(text).map_err(|fault| refuse(text, fault)))
             .transpose()
     }
 }

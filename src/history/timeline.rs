@@ -7,7 +7,7 @@ use super::table::Table;
 use crate::config::quantity::Seconds;
 use crate::error::Fatal;
 
-/// It is the tasks' timeline if it has a `task_key`.
+/// Reads either timeline. The one with a `task_key` column is the tasks'.
 pub(super) fn read(table: Table, collector: &mut Collector) -> Result<(), Fatal> {
     let [job_id, run_id, start, end] =
         ["job_id", "run_id", "period_start_time", "period_end_time"].map(|name| table.require(&[name]));
@@ -27,8 +27,8 @@ pub(super) fn read(table: Table, collector: &mut Collector) -> Result<(), Fatal>
             return Err("period_end_time is before period_start_time, or over a year after it".into());
         }
         let result = if state.or(code).is_some() {
-            let of_code = || row.text(code).map(|code| Outcome::of_code(&code));
-            row.text(state).map(|state| Outcome::of_state(&state)).or_else(of_code)
+            let of_code = || row.text(code).map(Outcome::of_code);
+            row.text(state).map(Outcome::of_state).or_else(of_code)
         } else {
             to.map(|_| Outcome::Ended)
         };
@@ -36,7 +36,7 @@ pub(super) fn read(table: Table, collector: &mut Collector) -> Result<(), Fatal>
             start: from,
             seconds: (seconds - row.seconds(queue, seconds)?.unwrap_or(0)).max(0),
             setup: row.seconds(setup, seconds)?.filter(|setup| *setup > 0 || task_key.is_some()),
-            // One that is longer than the row is that of the whole run, whose other rows then tell.
+            // An execution time longer than the row is that of the whole run, which its rows together give.
             execution: row.seconds(execution, seconds)?.filter(|work| (1..=seconds + 1).contains(work)),
             result,
             is_empty: to == Some(from),
@@ -44,21 +44,21 @@ pub(super) fn read(table: Table, collector: &mut Collector) -> Result<(), Fatal>
         collector.cover(from);
         let (id, run) = (job_id.needed(row.id(job_id)?)?, run_id.needed(row.id(run_id)?)?);
         let (name, workspace) = (row.text(job_name).or_else(|| row.text(run_name)), row.id(workspace)?);
-        let identity = Identity::of_run(Some(&id), name.as_deref(), row.text(run_type).as_deref());
+        let identity = Identity::of_run(Some(&id), name, row.text(run_type));
         let Some(job) = collector.position(&Identity { workspace: workspace.as_deref(), ..identity }) else {
             return Ok(());
         };
         let (tally, job_run) = (&mut collector.tallies[job], row.id(job_run_id)?);
         let task_key = task_key.map(|column| column.needed(row.text(column))).transpose()?;
-        match &task_key {
+        match task_key {
             Some(key) => tally.task(key).add(RunKey::of_task(job_run.as_deref(), &run), file, slice),
             None => tally.runs.add(RunKey::of_job(&run), file, slice),
         }
         if let Some(job_run) = &job_run {
-            tally.runs_of_tasks.note(RunKey::of_job(job_run), file, slice);
+            tally.runs_of_tasks.extend_run(RunKey::of_job(job_run), file, slice);
         }
-        for cluster_id in row.text(computes).iter().flat_map(|list| ids_in(list)) {
-            collector.link(cluster_id, job, job_run.as_ref().unwrap_or(&run), task_key.as_deref());
+        for cluster_id in row.text(computes).into_iter().flat_map(ids_in) {
+            collector.link(cluster_id, job, job_run.as_ref().unwrap_or(&run), task_key);
         }
         Ok(())
     })

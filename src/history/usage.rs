@@ -9,7 +9,7 @@ use serde_json::Value as Json;
 
 use super::cell;
 use super::collector::{Collector, Identity};
-use super::saved::decimal;
+use super::repeats::Repeats; use super::saved::decimal;
 use super::series::{MOST_RUNS, hash};
 use super::table::{Column, Row, Table};
 use crate::error::Fatal;
@@ -91,29 +91,36 @@ metadata!(
 
 const NOT_JSON: &str = "is not JSON; export to_json(usage_metadata), or its ids as columns";
 
-/// Retractions are negative, so every row is summed.
-pub(super) fn read(table: Table, collector: &mut Collector) -> Result<(), Fatal> {
+/// Adds up the rows. A retraction is a row with a negative quantity.
+pub(super) fn read(table: Table, collector: &mut Collector, repeats: &mut Repeats) -> Result<(), Fatal> {
     let (quantity, sku) = (table.require(&["usage_quantity"])?, table.require(&["sku_name"])?);
     let start = table.require(&["usage_start_time", "usage_date"])?;
     let columns = MetadataColumns::of(&table);
     if columns.is_empty() {
         table.require(&["usage_metadata"])?;
     }
-    let [unit, workspace, cloud, product] =
-        ["usage_unit", "workspace_id", "cloud", "billing_origin_product"].map(|name| table.header.column(&[name]));
+    let [record_id, unit, workspace, cloud, product] = ["record_id", "usage_unit", "workspace_id", "cloud", "billing_origin_product"].map(|name| table.header.column(&[name]));
+    repeats.start_file(&table.file, record_id.is_some());
     let file = collector.next_file();
     collector.bills.push(file);
     table.each(|row| {
-        collector.cover(start.needed(row.time(start)?)?);
+        let time = start.needed(row.time(start)?)?; collector.cover(time);
         let sku_name = sku.needed(row.text(sku))?.to_ascii_uppercase();
         if row.text(unit).is_some_and(|unit| !unit.to_ascii_uppercase().starts_with("DBU")) {
             return Ok(());
         }
-        let cloud = row.text(cloud).and_then(|name| Cloud::from_str(&name, true).ok());
+        let cloud = row.text(cloud).and_then(|name| Cloud::from_str(name, true).ok());
         let charge = Charge { sku_name, cloud, dbus: quantity.needed(row.number(quantity)?)? };
         let (metadata, workspace, product) = (columns.read(row)?, row.id(workspace)?, row.text(product));
         let owner =
-            metadata.owner(product.as_deref(), workspace.as_deref()).and_then(|owner| collector.position(&owner));
+            metadata.owner(product, workspace.as_deref()).and_then(|owner| collector.position(&owner));
+        let record = row.text(record_id).map(|id| hash((id, charge.dbus.is_sign_negative())));
+        let resource = (owner, &charge.sku_name, workspace.as_ref().filter(|_| owner.is_none()));
+        // A spreadsheet keeps only some of a quantity's digits.
+        let figures = (&metadata.job_run_id, charge.dbus.round_dp(6));
+        if record.is_some_and(|record| !collector.billed_records.insert(record)) || repeats.is_repeat(resource, time, figures) {
+            return Ok(());
+        }
         let Some(owner) = owner else {
             let product = product.map(String::from);
             collector.products.entry(product.unwrap_or_else(|| charge.sku_name.clone())).or_default().add(charge);
@@ -174,7 +181,7 @@ impl Charge {
         self.sku_name.contains("SERVERLESS")
     }
 
-    /// Only classic compute has a bill for its VMs besides.
+    /// Whether the price of its DBUs includes the VMs. Only classic compute has a separate bill for those.
     pub fn includes_vms(&self) -> bool {
         self.is_serverless() || !self.sku_name.contains("_COMPUTE")
     }
