@@ -55,6 +55,11 @@ impl Analysis {
         resource.selected || (resource.facts.proxy.is_some() && has_selected_user())
     }
 
+    /// The resources that have a row in a report on costs.
+    pub fn priced_resources(&self) -> impl Iterator<Item = &Resource> {
+        self.inventory.resources().iter().filter(|resource| self.is_priced(resource) && resource.kind != Kind::Policy)
+    }
+
     /// The selected resources from which links are followed.
     pub fn asked_for(&self) -> Vec<ResourceId> {
         // `--policy` governs any cluster at all. That its file lies among the specs asked for draws in no others.

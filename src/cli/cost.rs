@@ -7,7 +7,7 @@ use super::report_args::{Format, ReportArgs};
 use crate::analysis::Analysis;
 use crate::cost::{CostModel, Detail, Edit, Report, Sweep, TagGroup};
 use crate::error::Fatal;
-use crate::model::{Kind, Resource};
+use crate::model::Resource;
 use crate::report::cost::Length;
 use crate::report::document::Document;
 use crate::report::{self, cost as draw};
@@ -141,8 +141,7 @@ fn tag_key(text: &str) -> Result<String, &'static str> {
 
 /// The resources that `name` is the address, key or name of: one for each target.
 fn named<'a>(analysis: &'a Analysis, name: &str) -> Result<Vec<&'a Resource>, Fatal> {
-    let resources = analysis.inventory.resources();
-    let priced = || resources.iter().filter(|resource| analysis.is_priced(resource) && resource.kind != Kind::Policy);
+    let priced = || analysis.priced_resources();
     let is_named =
         |resource: &&Resource| resource.address() == name || resource.key == name || resource.name() == Some(name);
     let found: Vec<&Resource> = priced().filter(is_named).collect();

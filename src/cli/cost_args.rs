@@ -33,7 +33,7 @@ pub struct CostArgs {
     /// How many times each job runs in a month, evenly spaced [default: from its schedule]
     #[arg(long, value_name = "N")]
     pub runs_per_month: Option<Amount>,
-    /// The auto-termination time of the all-purpose cluster that a job is compared on [default: 60m]
+    /// When pricing a job on an all-purpose cluster for comparison, that cluster's auto-termination [default: 60m]
     #[arg(long, value_name = "TIME")]
     pub idle: Option<Seconds>,
     /// Set any key of the config's [usage], such as jobs.etl.duration=2h (repeatable)

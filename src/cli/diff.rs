@@ -33,6 +33,7 @@ pub struct Args {
     max_increase_each: Option<Percent>,
     #[command(flatten)]
     input: InputArgs,
+    /// The report's format
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
     #[command(flatten)]

@@ -10,6 +10,7 @@ use crate::report;
 pub struct Args {
     /// The rule's name; without one, all rules are listed
     rule: Option<String>,
+    /// The report's format
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
     /// Take house rules from this config instead of the nearest bricklint.toml

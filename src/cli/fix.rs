@@ -16,7 +16,7 @@ pub struct FixArgs {
     /// Show the edits that --fix would make instead of a report, and write nothing
     #[arg(long, conflicts_with_all = ["format", "write_baseline", "prune_baseline"])]
     pub diff: bool,
-    /// With --fix or --diff, include the fixes that change what runs
+    /// With --fix or --diff, include the fixes that change how a job or cluster runs
     #[arg(long)]
     unsafe_fixes: bool,
 }

@@ -34,7 +34,7 @@ pub struct InputArgs {
     /// The workspace's cloud [default: worked out from each spec, or else aws]
     #[arg(long, value_enum)]
     pub cloud: Option<Cloud>,
-    /// The date on which runtime support is judged. The runs of its calendar year are priced [default: today]
+    /// Check runtime support as of this date, and price the runs of its calendar year [default: today]
     #[arg(long, value_name = "YYYY-MM-DD")]
     pub as_of: Option<Date>,
     /// Use this config instead of the nearest bricklint.toml

@@ -23,11 +23,11 @@ pub struct Args {
     /// Include only the steps of this risk or lower
     #[arg(long, value_enum, default_value = "medium")]
     risk: Risk,
-    /// Stop once this much is saved a month, such as 500 or 30%, taking the least risky steps first
+    /// Take the least risky steps first, and stop once they save this much a month, such as 500 or 30%
     #[arg(long, value_name = "AMOUNT|PERCENT")]
     goal: Option<Increase>,
-    /// Include only the step with this id, or the steps of this lever or resource, with any steps that they depend on
-    /// (repeatable)
+    /// Include only this step, and any that it depends on. Give a step's id, a kind of saving such as job-cluster, or a
+    /// resource such as job.etl (repeatable)
     #[arg(long, value_name = "ID")]
     only: Vec<String>,
     /// Show the edits as a patch instead of a report, and write nothing

@@ -23,7 +23,7 @@ pub enum Command {
     Show(ShowArgs),
     /// Show which rules a change to a policy tightens and loosens, and which jobs and clusters it affects
     Impact(Box<ImpactArgs>),
-    /// Draft a policy definition that is as strict as is sensible while all of today's clusters pass it
+    /// Draft a strict policy definition that all of your current clusters pass
     Suggest(SuggestArgs),
 }
 
@@ -32,6 +32,7 @@ pub enum Command {
 pub struct ShowArgs {
     #[command(flatten)]
     input: InputArgs,
+    /// The report's format
     #[arg(long, value_enum, default_value = "text")]
     format: ShowFormat,
     #[command(flatten)]
@@ -57,6 +58,7 @@ pub struct ImpactArgs {
     new: PathBuf,
     #[command(flatten)]
     input: InputArgs,
+    /// The report's format
     #[arg(long, value_enum, default_value = "text")]
     format: super::diff::Format,
     #[command(flatten)]
@@ -112,7 +114,7 @@ fn show(args: &ShowArgs) -> Result<Outcome, Fatal> {
         (ShowFormat::Markdown, _) => show::document(&analysis.sources, &policies).to_markdown(),
         (ShowFormat::Json, _) => show::json(&analysis.sources, &policies),
         (ShowFormat::Definition, [only]) if !only.policy.is_partly_unknown() => definition(only.policy),
-        (ShowFormat::Definition, [_]) => return Err(Fatal("not all of its rules can be known offline".to_owned())),
+        (ShowFormat::Definition, [_]) => return Err(Fatal("cannot print the definition, since some of the policy's rules cannot be known offline".to_owned())),
         (ShowFormat::Definition, all) => {
             let advice = "name one file, or one target with --target";
             return Err(Fatal(format!(

@@ -21,12 +21,13 @@ pub struct Args {
     cloud: Option<Cloud>,
     #[command(flatten)]
     market: MarketArgs,
-    /// If a price file has a history, take the prices of this date [default: today]
+    /// From an export of list prices, take those in effect on this date [default: today]
     #[arg(long, value_name = "YYYY-MM-DD")]
     as_of: Option<jiff::civil::Date>,
     /// Use this config instead of the nearest bricklint.toml
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
+    /// The report's format
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
     #[command(flatten)]

@@ -10,6 +10,7 @@ use crate::report;
 pub struct Args {
     #[command(flatten)]
     input: InputArgs,
+    /// The report's format
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
     #[command(flatten)]

@@ -51,7 +51,7 @@ pub fn run(args: &Args) -> Result<Outcome, Fatal> {
     let announce = |warehouse: &str| {
         spinner.suspend(|| {
             output::tell(&format!(
-                "Querying the system tables on warehouse {warehouse}. This wakes it if it is stopped, and it is billed \
+                "Querying the system tables on warehouse {warehouse}. This starts it if it is stopped, and it is billed \
                  until it stops again. Ctrl-C cancels.\n"
             ));
         });
@@ -74,7 +74,7 @@ pub fn run(args: &Args) -> Result<Outcome, Fatal> {
         program: &args.cli,
         profile: args.profile.as_deref(),
         warn: &|line| said.borrow_mut().push(line.to_owned()),
-        progress: &|what, number| spinner.set_message(format!("Taking {what}: {number}")),
+        progress: &|what, number| spinner.set_message(format!("Fetching {what}: {number}")),
     };
     let synced = sync(&sources, &home, &cli, &request);
     spinner.finish_and_clear();
@@ -89,10 +89,8 @@ pub fn run(args: &Args) -> Result<Outcome, Fatal> {
 
 fn summary(synced: &Synced, folder: &str) -> String {
     let host = printable(&synced.host);
-    let mut lines = vec![match synced.is_changed {
-        true => format!("Wrote {folder} from {host}."),
-        false => format!("{folder} is up to date with {host}."),
-    }];
+    let outcome = if synced.is_changed { format!("Wrote {folder} from {host}.") } else { format!("{folder} is up to date with {host}.") };
+    let mut lines = vec![outcome];
     let width = synced.parts.iter().map(|tally| tally.count.to_string().len()).max().unwrap_or(0);
     for tally in &synced.parts {
         let changes = if synced.is_new { String::new() } else { changes(tally) };
@@ -103,7 +101,7 @@ fn summary(synced: &Synced, folder: &str) -> String {
         lines.push(format!("  {:<10} {:>width$}  ({days})", Part::Usage.as_str(), usage.resources));
         lines.extend(usage.left_out.iter().map(|(what, cause)| format!("Left out {what}: {}", printable(cause))));
     } else if synced.keeps_usage {
-        lines.push("Kept the usage as it was; --usage renews it.".to_owned());
+        lines.push("Kept the usage as it was; --usage refreshes it.".to_owned());
     }
     if synced.secrets > 0 {
         lines.push(format!("Left out {} that looked like a secret.", count(synced.secrets, "value")));

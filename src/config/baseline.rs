@@ -14,7 +14,8 @@ pub struct Baseline {
     pub file: std::sync::Arc<SourceFile>,
 }
 
-/// The fingerprint decides what matches. The rest is for whoever reviews the file, and tells which runs cover the entry.
+/// One accepted finding. Findings are matched by `fingerprint`. The other fields are for people who review the file,
+/// and tell whether a run checked what the entry is about.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct BaselineEntry {
     /// Relative to the repository.

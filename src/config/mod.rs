@@ -129,7 +129,7 @@ impl Settings {
         } else {
             existing(&options.paths, "")?
         };
-        paths.iter().filter(|_| !options.changed).for_each(|path| sources.inputs.add(path));
+        if !options.changed { for path in &paths { sources.inputs.add(path); } }
         if paths.is_empty() {
             paths.push(sources.cwd().to_owned());
         }
@@ -183,7 +183,7 @@ impl Settings {
             focus: Vec::new(),
             cancellation: Cancellation::default(),
         };
-        // A config that was found is as much a stranger's as the specs beside it.
+        // Only a config that the user named may point outside the repository. One that was found may be anyone's.
         if options.config.is_some() {
             let baseline = settings.config.baseline.iter().map(|path| settings.config_path(path));
             let exports = settings.config.history.iter().chain(&settings.config.price_files);
@@ -236,7 +236,7 @@ impl Settings {
         self.targets.is_empty() || self.targets.iter().any(|target| target == name)
     }
 
-    /// Whether the user pointed at this very file, so that failing to read it must be said.
+    /// Whether the user named this very file, so that a failure to read it must be reported.
     pub fn is_named(&self, path: &Path) -> bool {
         // Paths are normalised, and a shell may name thousands, so their bytes are compared.
         let among = |paths: &[PathBuf]| paths.iter().any(|named| named.as_os_str() == path.as_os_str());

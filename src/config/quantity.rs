@@ -67,9 +67,9 @@ fn sum_of_parts(text: &str) -> Option<Decimal> {
         let (unit, tail) = tail.split_at(tail.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(tail.len()));
         let seconds = match unit {
             "d" | "day" | "days" => 86_400,
-            "h" | "hr" | "hour" | "hours" => 3600,
+            "h" | "hr" | "hrs" | "hour" | "hours" => 3600,
             "m" | "min" | "mins" | "minute" | "minutes" => 60,
-            "s" | "sec" | "second" | "seconds" => 1,
+            "s" | "sec" | "secs" | "second" | "seconds" => 1,
             _ => return None,
         };
         sum = Some(parse_number(number)?.saturating_mul(seconds.into()).saturating_add(sum.unwrap_or_default()));

@@ -11,7 +11,7 @@ pub const BUNDLE_ROOTS: [&str; 4] = ["databricks.yml", "databricks.yaml", "bundl
 /// The names of a Pulumi project's file.
 pub const PULUMI_PROJECTS: [&str; 2] = ["Pulumi.yaml", "Pulumi.yml"];
 
-/// `also` are files and folders to be trusted as if they had been named.
+/// What a run may read. The files and folders in `also` are trusted as if the command line had named them.
 pub(super) fn sandbox(sources: &Sources, root: &Path, options: &Options, also: &[PathBuf]) -> Sandbox {
     let mut sandbox = Sandbox::default();
     // A hook's paths are whatever the commit touched, so nobody vouches for them or for where they lead.

@@ -50,7 +50,7 @@ pub enum Part {
 }
 
 impl Manifest {
-    /// A damaged manifest is a finding. One from a newer release stops the run.
+    /// Reads a manifest. A damaged one gives a finding, and one from a newer release stops the run.
     pub fn parse(file: &SourceFile) -> Result<Result<Self, Box<Finding>>, Fatal> {
         #[derive(Deserialize)]
         struct Header {
@@ -139,20 +139,16 @@ impl Part {
     /// The field that identifies an item.
     pub fn id_field(self) -> &'static str {
         match self {
-            Self::Policies => "policy_id",
             Self::Families => "policy_family_id",
-            Self::Clusters => "cluster_id",
-            Self::Pools => "instance_pool_id",
-            Self::Warehouses | Self::Usage => "id",
-            Self::Pipelines => "pipeline_id",
-            Self::Prices => "sku_name",
-            Self::Jobs => "job_id",
             Self::Runs => "run_id",
+            // A task calls it `warehouse_id`, but the listing of warehouses does not.
+            Self::Warehouses => "id",
+            _ => self.kind().map_or("id", Kind::id_field),
         }
     }
 }
 
-/// The folders of the snapshots in a home, sorted.
+/// The folders of the snapshots in a `.bricklint` folder, sorted.
 pub fn folders_in(sources: &Sources, home: &Path) -> Vec<PathBuf> {
     if !sources.is_folder(home) {
         return Vec::new();
@@ -176,7 +172,7 @@ pub fn name_of(folder: &Path) -> &str {
     name.strip_prefix('.').and_then(|rest| rest.strip_suffix(".old")).unwrap_or(name)
 }
 
-/// The home that a path is, or lies in, to judge by its name.
+/// The `.bricklint` folder that a path is, or lies in.
 pub(super) fn home_around(path: &Path) -> Option<&Path> {
     path.ancestors().take(3).find(|folder| paths::file_name(folder) == HOME)
 }

@@ -46,7 +46,7 @@ pub struct UsageTable {
     pub resources: BTreeMap<Kind, Tables>,
 }
 
-/// What a task's duration follows when `--set` changes its cluster.
+/// How a task's duration changes when `--set` changes its cluster.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Scaling {
@@ -90,12 +90,12 @@ impl Usage {
     /// The table that holds one dotted key.
     pub fn of_key(key: &str, value: &str) -> Result<Self, String> {
         let line = format!("{key} = {}", toml::Value::from(value));
-        let table: toml::Table = line.parse().map_err(|_| "put quotes round a name that has spaces or dots")?;
+        let table: toml::Table = line.parse().map_err(|_| "put quotes around a name that has spaces or dots")?;
         table.try_into().map_err(|error: toml::de::Error| super::reword(error.message()).to_string())
     }
 }
 
-/// Writes what needs every key of a table by name. Serde cannot derive it, since the table of kinds names some keys.
+/// Generates the code that lists, merges and reads a table's keys. Serde cannot, since the table of kinds names some.
 macro_rules! keys {
     ($($setting:ident)*; $($tables:ident)*) => {
         static KEYS: LazyLock<Vec<&str>> = LazyLock::new(|| {
@@ -197,7 +197,7 @@ impl UsageTable {
         self.projects.values().chain(self.targets.values())
     }
 
-    /// `group` is the name of the tables that this is one of.
+    /// Refuses settings that would have no effect in this table. `group` is its kind of table, such as `jobs`.
     fn check(&self, group: &str, path: &str) -> Result<(), String> {
         let is_scope = matches!(group, "usage" | "projects" | "targets");
         let (has_runs, is_task) = (is_scope || matches!(group, "jobs" | "pipelines"), group == "tasks");

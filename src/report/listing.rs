@@ -10,9 +10,9 @@ use crate::model::{Finding, RuleId, Severity};
 use crate::source::{Sources, Span};
 use crate::text::{count, distinct, printable};
 
-/// Of one rule's findings, this many are drawn before the rest are folded.
+/// How many findings of one rule a long report draws in full.
 const DRAWN: usize = 3;
-/// A report of more findings than this is folded, and ends with its counts.
+/// A report with more findings than this is long: it shortens repeats, and ends with the count for each rule.
 const SHORT: usize = 10;
 
 /// Findings of one rule and severity.

@@ -1,4 +1,4 @@
-//! People see one finding for one cause, however many targets and resources share it.
+//! Merges findings, so that people see one for each cause, however many targets and resources share it.
 
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
@@ -14,6 +14,7 @@ pub struct Merged<'a> {
     more_tasks: usize,
 }
 
+/// One finding for each rule, place and message.
 pub fn for_people(findings: &[Finding]) -> Vec<Merged<'_>> {
     let mut groups: IndexMap<_, Merged<'_>> = IndexMap::new();
     for finding in findings {
@@ -71,7 +72,7 @@ impl<'a> Merged<'a> {
         }
     }
 
-    /// The targets that it holds in.
+    /// The targets in which it occurs.
     pub fn targets(&self) -> Vec<&'a str> {
         distinct(self.all.iter().filter_map(|finding| text::named_target(finding.target.as_deref())))
     }

@@ -1,4 +1,4 @@
-//! Results as text: one file a format. Nothing here decides anything or does arithmetic on money.
+//! Results as text: a file for each format. Nothing here decides anything or does arithmetic on money.
 
 pub mod annotation;
 pub mod cost;
@@ -26,7 +26,9 @@ pub mod terminal;
 
 use serde_json::{Value as Json, json};
 
-/// Fields are only ever added under this version.
+use crate::source::{Sources, Span};
+
+/// The version of every JSON report. Within one version, fields are only ever added.
 const SCHEMA_VERSION: u32 = 1;
 
 /// A JSON report: the version, then the fields of `body`.
@@ -34,6 +36,12 @@ pub fn json_document(body: Json) -> String {
     let mut document = json!({"schema_version": SCHEMA_VERSION});
     extend(&mut document, body);
     escape::json_text(&document)
+}
+
+/// A file and a line, such as "resources/etl.yml:3".
+pub fn place(sources: &Sources, span: Span) -> String {
+    let at = sources.locate(span);
+    format!("{}:{}", at.file, at.line)
 }
 
 fn extend(object: &mut Json, more: Json) {

@@ -75,7 +75,7 @@ fn diagnostic(sources: &Sources, excerpts: &Excerpts<'_>, merged: &Merged<'_>) -
     (diagnostic.with_labels(labels).with_notes(notes), lines)
 }
 
-/// The lines of one finding. Each is its own "file", so that they are drawn in the order of the story, not of the text.
+/// The lines of one finding. Each is its own "file", so that they are drawn in the finding's order and not the file's.
 #[derive(Default)]
 struct Lines(Vec<Line>);
 

@@ -8,7 +8,7 @@ use crate::cost::HourlyPrice;
 use crate::text::{self, distinct};
 use crate::words::dollars;
 
-/// On one line.
+/// The most prices on one line.
 const MOST_PRICES: usize = 3;
 
 pub fn within(file: &OpenFile, range: Range) -> Vec<InlayHint> {

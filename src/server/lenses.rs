@@ -15,7 +15,7 @@ use crate::words::{self, dollars};
 /// The command of every lens. It shows its one argument as a message.
 pub const SHOW_DETAILS: &str = "bricklint.showDetails";
 
-/// On one line. A Terraform block may stand for hundreds of resources.
+/// The most prices on one line. A Terraform block may stand for hundreds of resources.
 const MOST_PRICES: usize = 4;
 const MOST_ASSUMPTIONS: usize = 3;
 
@@ -50,9 +50,9 @@ pub fn of(file: &OpenFile) -> Vec<CodeLens> {
             let command = Command { title, tooltip: Some(details), command: SHOW_DETAILS.to_owned(), arguments };
             CodeLens { range: Range { start: position, end: position }, command: Some(command), data: None }
         };
-        let has_namesakes = estimates.iter().any(|other| other.key != estimates[0].key);
+        let has_several_keys = estimates.iter().any(|other| other.key != estimates[0].key);
         let titles = estimates.iter().map(|estimate| {
-            let key = if has_namesakes { format!("{}: ", estimate.key) } else { String::new() };
+            let key = if has_several_keys { format!("{}: ", estimate.key) } else { String::new() };
             key + &title(estimate, changes.get(&estimate.id))
         });
         let (shown, rest) = estimates.split_at(estimates.len().min(MOST_PRICES));
@@ -100,9 +100,7 @@ fn since_head(change: &ResourceChange, is_monthly: bool) -> Option<String> {
 
 /// The guesses behind the figures, which are what a reader should doubt first.
 fn defaults(estimates: &[&Estimate]) -> Option<String> {
-    let is_priced = |own: &&&Estimate| own.figures.per_run.or(own.figures.per_month).or(own.per_hour).is_some();
-    let all = estimates.iter().filter(is_priced).flat_map(|estimate| &estimate.assumptions);
-    let mut guesses: Vec<_> = all.filter(|assumption| assumption.source == Source::Default).collect();
+    let mut guesses: Vec<_> = notes::behind_figures(estimates).filter(|assumption| assumption.source == Source::Default).collect();
     guesses.sort_by_key(|guess| guess.name.is_of_the_market());
     let said = distinct(guesses.iter().map(|guess| format!("{} {}", guess.name, guess.value)));
     let said = text::first_few(said.into_iter(), MOST_ASSUMPTIONS);

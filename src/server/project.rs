@@ -46,7 +46,7 @@ impl Project {
         self.outdate();
     }
 
-    /// Has everything read from the disk again.
+    /// Drops what was read, so that every file is read from the disk again.
     pub fn forget(&mut self) {
         self.workspace.forget();
         self.outdate();
@@ -92,10 +92,14 @@ impl Project {
             let found = found.get_or_insert_with(|| diagnostics::by_file(&analysis.sources, &check()));
             found.remove(file).unwrap_or_default()
         };
-        let verdict = |file| match broken.contains(file) {
-            true => Verdict::DoesNotParse(found_in(file)),
-            false if needs_the_rest => Verdict::Pending,
-            false => Verdict::Found(found_in(file)),
+        let verdict = |file| {
+            if broken.contains(file) {
+                Verdict::DoesNotParse(found_in(file))
+            } else if needs_the_rest {
+                Verdict::Pending
+            } else {
+                Verdict::Found(found_in(file))
+            }
         };
         files.iter().map(verdict).collect()
     }

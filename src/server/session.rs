@@ -64,8 +64,11 @@ impl Session {
             "textDocument/didOpen" => serde_json::from_value(params).map(|params| self.open(params)),
             "textDocument/didChange" => serde_json::from_value(params).map(|params| self.change(params)),
             "textDocument/didSave" | "textDocument/didClose" => {
-                let path = document_in(&params).filter(|path| self.buffers.contains_key(path));
-                path.inspect(|path| if method.ends_with("Save") { self.save(path) } else { self.close(path) });
+                match document_in(&params).filter(|path| self.buffers.contains_key(path)) {
+                    Some(path) if method == "textDocument/didSave" => self.save(&path),
+                    Some(path) => self.close(&path),
+                    None => {}
+                }
                 Ok(())
             }
             "workspace/didChangeWatchedFiles" => serde_json::from_value(params).map(|params| self.disk_changed(params)),

@@ -125,7 +125,7 @@ impl Question {
         })
     }
 
-    /// `None` for a file that is none of our business.
+    /// The answer, or `None` for a file that bricklint does not read.
     fn answer(&self, snapshots: &[Arc<Snapshot>], broken: &Broken) -> Option<Json> {
         let open = |uri: &Uri| OpenFile::new(snapshots.first()?, &uri::to_path(&uri.0)?, broken);
         // The cursor's place in a text that does not parse says nothing about the earlier one.

@@ -20,9 +20,9 @@ const INSTALL: &str = "https://docs.databricks.com/dev-tools/cli/install.html";
 pub struct Databricks<'a> {
     pub program: &'a Path,
     pub profile: Option<&'a str>,
-    /// Is given each line that the CLI writes to standard error while it succeeds.
+    /// Called with each line that the CLI writes to standard error while it succeeds.
     pub warn: &'a dyn Fn(&str),
-    /// Is told what is being listed, and how many items have come.
+    /// Called with what is being listed, and how many items have arrived.
     pub progress: &'a dyn Fn(&str, usize),
 }
 
@@ -71,7 +71,7 @@ impl Databricks<'_> {
         self.run(&self.arguments(command, "json"), |output| Ok(serde_json::from_reader(BufReader::new(output))?))
     }
 
-    /// Runs a command whose output says nothing.
+    /// Runs a command, and ignores its output.
     pub(super) fn call(&self, command: &[&str]) -> Result<(), String> {
         self.run(&self.arguments(command, "json"), |_| Ok(()))
     }
@@ -118,7 +118,7 @@ impl Databricks<'_> {
             let answer = read(&mut stdout);
             io::copy(&mut stdout, &mut io::sink()).and(answer)
         });
-        let status = child.wait().map_err(|error| format!("{name} was lost: {error}"))?;
+        let status = child.wait().map_err(|error| format!("cannot wait for {name}: {error}"))?;
         let said = complaint(&String::from_utf8_lossy(&said));
         if !status.success() {
             return Err(format!("{name} failed: {}", if said.is_empty() { status.to_string() } else { said }));

@@ -1,4 +1,4 @@
-//! The command that lists each part, and what it takes to have all of every item.
+//! Lists each part of a workspace, and fetches in full the items that a listing cuts short.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -70,7 +70,7 @@ fn pipeline(cli: &Databricks<'_>, id: &Id) -> Result<Json, String> {
     Ok(pipeline)
 }
 
-/// An id that can be neither a flag nor a path.
+/// Checks that an id cannot be mistaken for a flag or a path when it is passed to the CLI.
 pub(super) fn plain_id(id: &str) -> Result<&str, String> {
     let is_plain =
         id.starts_with(char::is_alphanumeric) && id.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));

@@ -23,12 +23,12 @@ use crate::source::Sources;
 
 pub const USUAL_RUN_DAYS: u16 = 30;
 
-/// What the user asked for. Jobs and runs that the snapshot already has are renewed without asking.
+/// What the user asked for. If the snapshot already has jobs or runs, they are refreshed without asking.
 pub struct Request<'a> {
     pub name: Option<&'a str>,
     pub jobs: bool,
     pub run_days: Option<u16>,
-    /// Without it, the usage that the snapshot has is kept as it is, so that no warehouse wakes unasked.
+    /// Without it, the usage that the snapshot has is kept as it is, so that no warehouse is started unasked.
     pub usage: Option<UsageRequest<'a>>,
     pub skip: &'a [Part],
 }
@@ -55,7 +55,7 @@ pub struct Tally {
     pub removed: usize,
 }
 
-/// Writes nothing until every listing has come.
+/// Takes a snapshot. Nothing is written until every part has been fetched.
 pub fn sync(sources: &Sources, home: &Path, cli: &Databricks<'_>, request: &Request<'_>) -> Result<Synced, Fatal> {
     cli.check_version()?;
     let (host, workspace_id) = cli.workspace()?;
@@ -66,7 +66,7 @@ pub fn sync(sources: &Sources, home: &Path, cli: &Databricks<'_>, request: &Requ
     let (mut files, mut parts) = (Vec::new(), Vec::new());
     for &part in manifest.parts.iter().filter(|part| !part.is_queried()) {
         let mut items = fetch::items(cli, part, manifest.run_days).map_err(|cause| {
-            let skip = format!("If you may not list {0}, pass `--skip {0}`.", part.as_str());
+            let skip = format!("If you lack permission to list {0}, pass `--skip {0}`.", part.as_str());
             Fatal(format!("{cause}\nNothing was written. {skip}"))
         })?;
         items.values_mut().for_each(|item| withholder.apply(part, item));
@@ -122,7 +122,7 @@ impl Request<'_> {
     }
 }
 
-/// A value a line, so that changes read well. Runs are many and never change, so each is one line.
+/// A part's file, with one value on each line so that diffs read well. Runs are many and never change, so each gets one line.
 fn render(part: Part, items: &[Json]) -> String {
     if part != Part::Runs || items.is_empty() {
         return format!("{:#}\n", Json::from(items));

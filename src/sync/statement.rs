@@ -50,12 +50,12 @@ impl<'a> Warehouse<'a> {
     }
 
     /// Fails if the user has asked to stop.
-    pub fn go_on(&self) -> Result<(), String> {
+    pub fn stop_if_interrupted(&self) -> Result<(), String> {
         if self.is_interrupted.load(Ordering::Relaxed) { Err("interrupted".to_owned()) } else { Ok(()) }
     }
 
     pub fn run(&self, statement: &str, parameters: &[Json]) -> Result<Answer, Fault> {
-        self.go_on()?;
+        self.stop_if_interrupted()?;
         // With no wait the statement's id comes at once, and so it can always be cancelled.
         let request = json!({
             "warehouse_id": self.id, "statement": statement, "parameters": parameters,
@@ -82,7 +82,7 @@ impl<'a> Warehouse<'a> {
             }
             let pausing = Instant::now();
             while pausing.elapsed() < pause {
-                self.go_on()?;
+                self.stop_if_interrupted()?;
                 thread::sleep(PAUSES[0] / 4);
             }
             pause = (pause * 2).min(PAUSES[1]);
@@ -94,10 +94,10 @@ impl<'a> Warehouse<'a> {
     /// Ctrl-C also stops the CLI, whose failure is then not the cause.
     fn get(&self, path: &str) -> Result<Json, String> {
         let response = self.cli.get(&["api", "get", path]);
-        self.go_on().and(response)
+        self.stop_if_interrupted().and(response)
     }
 
-    /// Ceasing to poll would leave it running. Gives the message for the user.
+    /// Cancels a statement, which would otherwise keep running, and gives the message for the user.
     fn cancel(&self, path: &str, cause: &str) -> String {
         match self.cli.call(&["api", "post", &format!("{path}/cancel")]) {
             Ok(()) => format!("{cause}\nThe statement was cancelled."),
@@ -122,7 +122,7 @@ impl<'a> Warehouse<'a> {
         let columns: Vec<String> = columns.filter_map(|column| Some(column["name"].as_str()?.to_owned())).collect();
         let is_whole = manifest["total_row_count"].as_u64().is_none_or(|count| count == rows.len() as u64)
             && rows.iter().all(|row| row.as_array().is_some_and(|cells| cells.len() == columns.len()));
-        is_whole.then_some(Answer { columns, rows }).ok_or("only part of the statement's result came".to_owned().into())
+        is_whole.then_some(Answer { columns, rows }).ok_or("only part of the statement's result came back".to_owned().into())
     }
 }
 
@@ -135,7 +135,7 @@ fn next_chunk(chunk: &Json) -> Option<u64> {
     chunk["next_chunk_index"].as_u64().or_else(in_link)
 }
 
-/// The CLI exits with 0 when a statement fails, so this is the only word of it.
+/// Why a statement failed. The CLI exits with 0 in that case, so only the status tells.
 fn failure(status: &Json) -> Fault {
     const DENIALS: [&str; 5] =
         ["INSUFFICIENT_PERMISSIONS", "PERMISSION_DENIED", "TABLE_OR_VIEW_NOT_FOUND", "42501", "42P01"];

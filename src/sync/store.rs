@@ -16,9 +16,9 @@ use crate::source::{Sources, write_atomically};
 /// The place for one workspace's snapshot.
 pub(super) struct Slot {
     pub folder: PathBuf,
-    /// Where the snapshot that is there now lies: in the folder, or set aside by a sync that was killed.
+    /// Where the existing snapshot is: in `folder`, or set aside by a sync that was killed.
     current: PathBuf,
-    /// That snapshot's, if it can be read.
+    /// The existing snapshot's manifest, if it can be read.
     pub manifest: Option<Manifest>,
 }
 
@@ -87,7 +87,7 @@ impl Slot {
         sources.load(&part.file_in(&self.current)).ok().map(|file| file.text.to_string())
     }
 
-    /// Says whether anything changed. If nothing did, no file is touched.
+    /// Writes the snapshot, and says whether anything changed. If nothing did, no file is touched.
     pub fn replace(&self, sources: &Sources, manifest: &Manifest, parts: &[(Part, String)]) -> Result<bool, Fatal> {
         let manifest = manifest.render();
         let parts = parts.iter().map(|(part, text)| (part.file_in(Path::new("")), text));
@@ -117,7 +117,7 @@ impl Slot {
         moved.and(self.settle())
     }
 
-    /// Ends a swap, wherever it stopped: the old snapshot comes back if no new one came, and otherwise goes.
+    /// Finishes a swap, wherever it stopped: the old snapshot is restored if no new one arrived, and otherwise removed.
     /// Files that someone else put in it stay.
     fn settle(&self) -> io::Result<()> {
         let aside = snapshot::set_aside(&self.folder);

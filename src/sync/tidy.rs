@@ -9,7 +9,7 @@ use crate::schema::{self, Shape};
 /// Fields that the schemas describe, and that tell who made a thing or when rather than what it is.
 const RECORDS: &[&str] = &["creator_name", "creator_user_name", "created_at_timestamp", "cluster_source"];
 
-/// What `history` reads of a run or of one of its tasks.
+/// The fields of a run, or of one of its tasks, that give its times and its result.
 const OF_A_RUN: &[&str] = &[
     "job_id",
     "run_id",
@@ -52,7 +52,7 @@ pub(super) fn item(part: Part, item: Json) -> Option<Json> {
     Some(item)
 }
 
-/// Going by what is known to be a setting keeps out whatever status Databricks adds next.
+/// Keeps only the fields that the schema knows as settings, so that a status which Databricks adds later stays out.
 fn keep_settings(kind: Kind, fields: &mut Map<String, Json>) {
     fields.retain(|field, _| {
         let is_a_setting = !matches!(schema::shape(kind).field(field), None | Some(Shape::Any));
@@ -67,7 +67,7 @@ fn policy(fields: &mut Map<String, Json>) {
         if text.trim().is_empty() {
             fields.shift_remove(field);
         } else {
-            // Secrets cannot be told in rules that do not parse.
+            // In rules that do not parse, secrets cannot be recognised.
             fields[field] = serde_json::from_str(text).ok().filter(Json::is_object).unwrap_or(WITHHELD.into());
         }
     }

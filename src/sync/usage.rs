@@ -16,14 +16,14 @@ use crate::history::{Export, History};
 pub struct UsageRequest<'a> {
     pub warehouse: &'a str,
     pub days: u16,
-    /// Is given the warehouse's id before anything can wake it.
+    /// Called with the warehouse's id before any query can start it.
     pub announce: &'a dyn Fn(&str),
 }
 
 pub struct UsageTally {
     pub resources: usize,
     pub billed_days: Option<usize>,
-    /// What the user may not read, and the workspace's words for it.
+    /// The tables that the user lacks permission to read, each with the workspace's message.
     pub left_out: Vec<(&'static str, String)>,
 }
 
@@ -41,7 +41,7 @@ const QUERIES: [(&str, &str); 4] = [
 ];
 const PRICES: (&str, &str) = ("list prices", include_str!("queries/prices.sql"));
 
-/// The shortest time that is asked for by itself.
+/// The shortest period that one query covers.
 const HOUR: i64 = 3600;
 
 pub(super) fn take(cli: &Databricks<'_>, request: &UsageRequest<'_>, manifest: &Manifest) -> Result<Taken, String> {
@@ -56,7 +56,7 @@ pub(super) fn take(cli: &Databricks<'_>, request: &UsageRequest<'_>, manifest: &
         ),
     };
     let (mut exports, mut left_out) = (Vec::new(), Vec::new());
-    for (what, query) in QUERIES {
+    for (position, (what, query)) in QUERIES.into_iter().enumerate() {
         let statement =
             query.replace("current_date() - INTERVAL 30 DAYS", ":since").replace("current_date()", ":until");
         let statement = statement.replace(":until", &format!(":until AND workspace_id {workspace}"));
@@ -66,7 +66,7 @@ pub(super) fn take(cli: &Databricks<'_>, request: &UsageRequest<'_>, manifest: &
                 exports.push(Export::new(what.to_owned(), BufReader::new(file)).map_err(|fault| fault.0)?)
             }
             Ok(None) => {}
-            Err(Fault::Denied(cause)) if what != QUERIES[0].0 => left_out.push((what, cause)),
+            Err(Fault::Denied(cause)) if position > 0 => left_out.push((what, cause)),
             Err(fault) => return Err(explain(what, fault)),
         }
     }
@@ -79,15 +79,15 @@ pub(super) fn take(cli: &Databricks<'_>, request: &UsageRequest<'_>, manifest: &
             Err(fault) => return Err(explain(PRICES.0, fault)),
         }
     }
-    warehouse.go_on()?;
+    warehouse.stop_if_interrupted()?;
     let billed_days = history.billed_days().and_then(|days| days.try_into().ok());
     let tally = UsageTally { resources: history.subjects().len(), billed_days, left_out };
     files.push((Part::Usage, history.render()));
     Ok(Taken { files, tally })
 }
 
-/// The rows of a statement as a CSV file that has no name, or `None` if there are none. A time whose rows are too
-/// many for one result is asked for in halves.
+/// The rows of a statement as a temporary CSV file, or `None` if there are none. A period with too many rows for one
+/// result is queried in halves.
 fn export(
     warehouse: &Warehouse<'_>,
     statement: &str,
@@ -150,9 +150,9 @@ fn time(name: &str, seconds: i64) -> Json {
 
 fn explain(what: &str, fault: Fault) -> String {
     let cause = match fault {
-        Fault::TooLarge => "one hour of it is over the API's 25 MiB; export it, and pass it to --history".to_owned(),
+        Fault::TooLarge => "one hour of it exceeds the API's limit of 25 MiB; export it yourself, and pass the file to --history".to_owned(),
         Fault::Denied(cause) => format!("{cause}\nAn admin can grant SELECT on the system tables"),
         Fault::Other(cause) => cause,
     };
-    format!("cannot take {what}: {cause}")
+    format!("cannot fetch {what}: {cause}")
 }

@@ -3,7 +3,7 @@
 use super::project::Project;
 use super::query::Query;
 use crate::analysis::Analysis;
-use crate::model::{Kind, Resource, ResourceId};
+use crate::model::{Resource, ResourceId};
 
 /// Starts the name of each step of the savings plan.
 pub const STEP: &str = "step.";
@@ -46,9 +46,7 @@ pub fn of(analysis: &Analysis, id: ResourceId, home: &Query) -> Query {
 
 /// The resource that an address opens, or `None` for the whole project.
 pub fn chosen<'a>(project: &'a Project, query: &Query) -> Result<Option<&'a Resource>, String> {
-    let analysis = project.analysis();
-    let resources = analysis.inventory.resources().iter();
-    let mut priced = resources.filter(|resource| analysis.is_priced(resource) && resource.kind != Kind::Policy);
+    let mut priced = project.analysis().priced_resources();
     let Some(address) = query.get("resource") else { return Ok(project.calculator.and_then(|_| priced.next())) };
     let mut named = priced.filter(|resource| {
         address.split_once('.') == Some((resource.kind.as_str(), &resource.key))

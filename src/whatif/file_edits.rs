@@ -11,7 +11,7 @@ use crate::config::{self, Config};
 use crate::cost::{self, Adjustable, CostModel, Detail, Edit, Selector, WhatIf};
 use crate::fix::{self, Outcome, Setting, Step, Written};
 use crate::model::{Action, Change, Kind, Resource, ResourceId};
-use crate::report::{html, patch};
+use crate::report::{patch, place};
 use crate::words;
 
 #[derive(Template, Default)]
@@ -71,7 +71,7 @@ impl FileEdits {
                 Outcome::Refused(reason) => return Self { refusal: Some(reason.to_string()), ..Self::default() },
                 Outcome::ByHand(edits) => {
                     for edit in edits {
-                        by_hand.push(format!("# {}, {}", html::place(sources, edit.at), edit.subject));
+                        by_hand.push(format!("# {}, {}", place(sources, edit.at), edit.subject));
                         by_hand.extend_from_slice(&edit.lines);
                     }
                 }
@@ -166,7 +166,7 @@ fn overriding(table: &UsageTable, path: Vec<String>, key: &str, paths: &mut Vec<
     }
 }
 
-/// Prices the resource as the edited files would have it, with the flags that the server was given but `--set`.
+/// A warning if the edited files would not give the page's figures, under the server's flags other than `--set`.
 fn mismatch(project: &Project, resource: &Resource, specs: &Step, written: &Written, page: &WhatIf) -> Option<String> {
     let (analysis, now) = (project.analysis(), project.model().settings());
     let config = match written.files.iter().find(|file| file.old.path.extension().is_some_and(|end| end == "toml")) {

@@ -35,7 +35,7 @@ pub struct Session {
 pub(super) struct Project {
     analysis: Arc<Analysis>,
     as_written: Arc<Priced>,
-    /// Gives the figures before any change.
+    /// The `cost` command that gives the figures before any change.
     pub command: Command,
     pub calculator: Option<Calculator>,
     /// What could not be read.
@@ -149,16 +149,15 @@ impl Project {
         UserEdits::new(self.model().settings(), &self.command)
     }
 
-    /// Where each priced resource is bought.
+    /// The cloud, region and tier of each priced resource.
     pub fn markets(&self) -> &[(ResourceId, Market)] {
         self.markets.get_or_init(|| {
-            let resources = self.analysis.inventory.resources().iter();
-            let priced = resources.filter(|own| self.analysis.is_priced(own) && own.kind != Kind::Policy);
-            priced.map(|resource| (resource.id, self.model().inputs().market(resource))).collect()
+            let inputs = self.model().inputs();
+            self.analysis.priced_resources().map(|resource| (resource.id, inputs.market(resource))).collect()
         })
     }
 
-    /// For edits that change only prices.
+    /// The project priced under edits that change only prices, such as the region or a discount.
     pub fn priced_under(&self, edits: &UserEdits) -> Arc<Priced> {
         if edits.edits.is_empty() {
             return self.as_written.clone();

@@ -8,7 +8,7 @@ use super::project::Model;
 use crate::check::{self, Registry};
 use crate::cost::{AdjustableCluster, Detail, WhatIf};
 use crate::model::{Finding, Resource, Severity};
-use crate::report::html;
+use crate::report::place;
 use crate::text;
 
 pub struct Verdict {
@@ -49,15 +49,16 @@ impl Verdict {
             }
             None => ("good", format!("Allowed by policy {names}")),
         };
+        let rule_of = |finding: &Finding| finding.related.last().map(|rule| place(&model.analysis().sources, rule.span));
         let line = |(cluster, finding): (&AdjustableCluster, &Finding)| {
             let subject = if clusters.len() > 1 { format!("In {}, ", cluster::title(cluster)) } else { String::new() };
-            let rule = finding.related.last().map(|rule| html::place(&model.analysis().sources, rule.span));
-            (subject + &finding.message, rule)
+            
+            (subject + &finding.message, rule_of(finding))
         };
         let line_of_house = |finding: &Finding| {
-            let rule = finding.related.last().map(|rule| html::place(&model.analysis().sources, rule.span));
+            
             let name = if check::is_about_a_gap(finding) { String::new() } else { format!("{}: ", finding.rule) };
-            (name + &finding.message, rule)
+            (name + &finding.message, rule_of(finding))
         };
         let lines = findings.into_iter().map(line).chain(text::distinct(of_house.iter().map(line_of_house)));
         Some(Self { tone, heading, lines: lines.collect() })

@@ -3,7 +3,7 @@
 use crate::cost::{Cost, Estimate, Figures};
 use crate::words::{self, dollars};
 
-/// A month's amount, else a busy hour's or a run's.
+/// A resource's cost for a month, or else for a busy hour or a run.
 pub fn of_resource(estimate: &Estimate, is_complete: bool) -> String {
     match (estimate.figures.per_month, estimate.per_hour) {
         (None, Some(hour)) => with_unit(hour, "/hour", estimate.is_complete()),
@@ -17,6 +17,7 @@ pub fn amount(figures: &Figures, is_complete: bool) -> String {
     figures.per_month.map(|cost| marked(cost, is_complete)).or_else(per_run).unwrap_or_else(|| "unpriced".into())
 }
 
+/// An amount in dollars, followed by "+ ?" unless it is complete.
 pub fn marked(cost: Cost, is_complete: bool) -> String {
     with_unit(cost, "", is_complete)
 }
@@ -33,7 +34,7 @@ pub fn says_nothing(cost: Cost, is_complete: bool) -> bool {
     !is_complete && cost.total.is_zero()
 }
 
-/// With some part unpriced, the high case is no upper bound.
+/// The range from the low case to the high. It ends in "+" if some part is unpriced, since it is then no upper bound.
 pub fn open_range(cost: Option<Cost>, is_complete: bool) -> String {
     let range = cost.map(|cost| words::range(&cost)).unwrap_or_default();
     if is_complete || range.is_empty() { range } else { range + "+" }

@@ -9,7 +9,7 @@ use crate::report::document::{Block, Document, Grid};
 use crate::text;
 use crate::words::{self, number};
 
-/// So many columns of amounts fit beside the names.
+/// How many columns of amounts fit beside the names.
 const VALUES_IN_A_TABLE: usize = 4;
 
 pub fn groups(key: &str, groups: &[TagGroup], report: &Report, settings: &Settings, length: Length) -> Document {
@@ -54,7 +54,7 @@ pub fn sweep(sweep: &Sweep, settings: &Settings, length: Length) -> Document {
     }
     let reports = sweep.values.iter().map(|(_, report)| report).chain([&sweep.as_written]);
     if !sweep.path.ends_with("duration") {
-        document.push(Block::Paragraph("Run time is an input: tasks take as long whatever the value.".into()));
+        document.push(Block::Paragraph("Tasks take as long at every value, unless [usage] sets scales_with or photon_speedup.".into()));
     }
     footing(&mut document, &reports.flat_map(|report| &report.estimates).collect::<Vec<_>>(), settings, length);
     document
@@ -81,7 +81,12 @@ fn sweep_table(as_written: &Report, values: &[(String, Report)], total: usize) -
             or_unpriced(total.per_month, total.complete)
         }));
         let mut change: Vec<String> = row("Change", &|report| {
-            report.totals[total].change_from(before).map(words::signed_dollars).unwrap_or_default()
+            let after = &report.totals[total];
+            match after.change_from(before) {
+                Some(change) if after.complete => words::signed_dollars(change),
+                Some(change) if !round(change, 2).is_zero() => format!("{} + ?", words::signed_dollars(change)),
+                Some(_) | None => "?".into(),
+            }
         });
         change[1].clear();
         rows.push(change);
@@ -125,16 +130,16 @@ pub(super) fn history(measured: &Measured, estimates: &[&Estimate], length: Leng
     let is_matched =
         |estimate: &&&Estimate| measured.matched.binary_search_by_key(&estimate.id, |found| found.id).is_ok();
     let (with, without): (Vec<&&Estimate>, Vec<_>) = jobs.partition(is_matched);
-    let mut lines = vec![format!("It matches {} of {}.", with.len(), text::count(with.len() + without.len(), "job"))];
+    let mut lines = vec![format!("The history matches {} of {}.", with.len(), text::count(with.len() + without.len(), "job"))];
     let list = |names: &[String]| match length {
         Length::Brief => notes::some_of(names),
         Length::All => text::join(names, "and"),
     };
     if !without.is_empty() {
-        lines.push(format!("Not in it: {}.", list(&without.iter().map(|job| notes::label(job)).collect::<Vec<_>>())));
+        lines.push(format!("Not in the history: {}.", list(&without.iter().map(|job| notes::label(job)).collect::<Vec<_>>())));
     }
     if !measured.unmatched.is_empty() {
-        lines.push(format!("In it, and matching nothing that was read: {}.", list(&measured.unmatched)));
+        lines.push(format!("In the history, but not in your files: {}.", list(&measured.unmatched)));
     }
     lines
 }

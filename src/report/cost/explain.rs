@@ -5,14 +5,14 @@ use super::{compare, notes};
 use crate::config::quantity::Seconds;
 use crate::cost::{Basis, Component, Estimate, Pace, Timeline, Unit, round};
 use crate::report::document::{Block, Document};
-use crate::source::Sources;
+use crate::report::place; use crate::source::Sources;
 use crate::words::{self, exact, money, number};
 
 pub fn explain(estimates: &[Estimate], sources: &Sources) -> Document {
     let mut document = Document::default();
     for estimate in estimates {
-        let at = sources.locate(estimate.span);
-        document.push(Block::Summary(format!("{} ({}:{})", notes::label(estimate), at.file, at.line)));
+        
+        document.push(Block::Summary(format!("{} ({})", notes::label(estimate), place(sources, estimate.span))));
         if let Some(timeline) = estimate.timeline.as_ref().filter(|timeline| !timeline.tasks.is_empty()) {
             tasks(&mut document, timeline);
         }
@@ -71,7 +71,7 @@ fn arithmetic(document: &mut Document, estimate: &Estimate) {
     document.table(["", "Count", "Hours", "Quantity", "Price", "Amount"], 1, rows);
     let shares = estimate.shares.iter().map(|(host, share)| {
         format!(
-            "Its hours on {host} are its share of that bill, {}, by its tasks' minutes there. ",
+            "It is charged {} of the hours of {host}, in proportion to the time that its tasks spend there. ",
             words::percent(*share)
         )
     });
@@ -137,7 +137,7 @@ fn month(estimate: &Estimate) -> Vec<String> {
         ));
     }
     if let Some(own) = estimate.in_total.filter(|own| own.total != month.total && !round(own.total, 2).is_zero()) {
-        lines.push(format!("{} of it is no job's share.", money(own.total, 2)));
+        lines.push(format!("{} of that is not charged to any job.", money(own.total, 2)));
     }
     lines
 }
@@ -175,7 +175,7 @@ fn break_even(estimate: &Estimate) -> Vec<String> {
         points
             .serverless_dbus_per_run
             .map(|dbus| format!("Serverless is cheaper if a run uses under {} DBUs.", number(dbus))),
-        points.photon_speedup.map(|times| format!("Photon pays if it is over {} times as fast.", round(times, 2))),
+        points.photon_speedup.map(|times| format!("Photon pays for itself if it is over {} times as fast.", round(times, 2))),
         points
             .all_purpose_runs_per_day
             .map(|runs| format!("All-purpose is cheaper from {runs} evenly spaced runs a day.")),

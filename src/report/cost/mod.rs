@@ -3,7 +3,7 @@
 pub(super) mod cells;
 pub mod compare;
 pub mod csv;
-pub(super) mod diff;
+mod diff;
 mod explain;
 mod gaps;
 pub mod json;
@@ -18,4 +18,4 @@ pub mod reconciliation;
 pub use diff::Diff;
 pub use explain::explain;
 pub use length::Length;
-pub use overview::{overview, workflows_and_history};
+pub(super) use opening::Deployment; pub use overview::{overview, workflows_and_history};

@@ -6,7 +6,7 @@ use indexmap::{IndexMap, IndexSet};
 use rust_decimal::Decimal;
 
 use super::{Length, gaps};
-use crate::cost::{Alternative, Assumed, Change, Estimate, Settings, Source, round};
+use crate::cost::{Alternative, Assumed, Assumption, Change, Estimate, Settings, Source, round};
 use crate::model::Kind;
 use crate::report::document::{Block, Document};
 use crate::text;
@@ -86,9 +86,7 @@ pub fn unpriced(estimates: &[&Estimate]) -> Vec<String> {
 /// A line for each source of settings, and one for each doubtful price.
 pub fn assumptions(estimates: &[&Estimate]) -> Vec<String> {
     let mut by_source = IndexMap::<Source, IndexMap<Assumed, IndexSet<&str>>>::new();
-    let priced =
-        estimates.iter().filter(|own| own.figures.per_run.or(own.figures.per_month).or(own.per_hour).is_some());
-    for assumption in priced.flat_map(|estimate| &estimate.assumptions) {
+    for assumption in behind_figures(estimates) {
         by_source.entry(assumption.source).or_default().entry(assumption.name).or_default().insert(&assumption.value);
     }
     by_source.sort_by_key(|source, _| *source as u8);
@@ -110,6 +108,12 @@ pub fn assumptions(estimates: &[&Estimate]) -> Vec<String> {
         format!("{heading}: {}.", said.collect::<Vec<_>>().join("; "))
     };
     by_source.into_iter().map(line).collect()
+}
+
+/// The assumptions of those estimates that have any figure.
+pub fn behind_figures<'a>(estimates: &[&'a Estimate]) -> impl Iterator<Item = &'a Assumption> {
+    let has_figure = |own: &&Estimate| own.figures.per_run.or(own.figures.per_month).or(own.per_hour).is_some();
+    estimates.iter().copied().filter(has_figure).flat_map(|estimate| &estimate.assumptions)
 }
 
 /// A resource with its kind and target: "job etl in prod".

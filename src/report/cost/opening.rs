@@ -1,10 +1,13 @@
 //! What the default report says first: each total, and how much of it is measured, set, assumed or unknown.
 
+use std::cmp::Reverse;
+
 use rust_decimal::Decimal;
+use rustc_hash::FxHashMap;
 
 use super::Length;
 use super::cells::or_unpriced;
-use crate::cost::{Estimate, Total, USUAL_DURATION, round};
+use crate::cost::{Cost, Estimate, Report, Total, USUAL_DURATION, round};
 use crate::report::document::{Block, Document};
 use crate::text::count;
 use crate::words::{self, dollars};
@@ -12,13 +15,30 @@ use crate::words::{self, dollars};
 pub(super) const UNKNOWN_TOTAL: &str = "Total: unknown, since nothing that runs has a monthly figure";
 
 /// A project and target, with its estimates, the most expensive first.
-pub(super) struct Deployment<'a> {
+pub struct Deployment<'a> {
     pub total: &'a Total,
     pub estimates: Vec<&'a Estimate>,
 }
 
-impl Deployment<'_> {
-    fn name(&self) -> String {
+impl<'a> Deployment<'a> {
+    /// Each project and target of a report, the most expensive first.
+    pub fn all(report: &'a Report) -> Vec<Self> {
+        let mut members = FxHashMap::<_, Vec<&Estimate>>::default();
+        for estimate in &report.estimates {
+            members.entry((&estimate.project, &estimate.target)).or_default().push(estimate);
+        }
+        let mut deployments = Vec::new();
+        for total in &report.totals {
+            let mut estimates = members.remove(&(&total.project, &total.target)).unwrap_or_default();
+            estimates.sort_by_key(|estimate| Reverse(expense(estimate)));
+            deployments.push(Self { total, estimates });
+        }
+        // One that has no price may cost more than one that is paused.
+        deployments.sort_by_key(|one| Reverse((one.total.per_month.unwrap_or_default().total, one.unknown())));
+        deployments
+    }
+
+fn name(&self) -> String {
         words::deployment_name(&self.total.project, self.total.target.as_deref())
     }
 
@@ -28,7 +48,7 @@ impl Deployment<'_> {
     }
 }
 
-/// Adds the first total. Under it go what it rests on and leaves out, and the amounts of the others.
+/// Adds the first total, followed by what it is based on, what it leaves out, and the other totals.
 pub(super) fn first_total(document: &mut Document, first: &Deployment, others: &[Deployment], length: Length) {
     let is_named = !words::deployment(&first.total.project, first.total.target.as_deref()).is_empty();
     if is_named || !others.is_empty() {
@@ -95,6 +115,11 @@ fn make_up(deployment: &Deployment) -> Vec<String> {
         lines.push(format!("Unknown: all or part of the month for {} of {all}.", deployment.unknown()));
     }
     lines
+}
+
+fn expense(estimate: &Estimate) -> (Decimal, Option<Decimal>) {
+    let total = |cost: Option<Cost>| cost.map(|cost| cost.total);
+    (total(estimate.figures.per_month).unwrap_or_default(), total(estimate.figures.per_run.or(estimate.per_hour)))
 }
 
 fn is_zero(amount: Decimal) -> bool {

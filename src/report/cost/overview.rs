@@ -3,13 +3,13 @@
 use std::cmp::Reverse;
 
 use rust_decimal::Decimal;
-use rustc_hash::FxHashMap;
+
 
 use super::cells::{amount, marked, open_range, or_blank, or_unpriced};
 use super::next_step::next_step;
 use super::opening::{self, Deployment};
 use super::{Length, compare, gaps, notes, reconciliation};
-use crate::cost::{Change, Cost, Estimate, Figures, Pace, Report, Settings, Total, WorkflowEstimate};
+use crate::cost::{Change, Estimate, Figures, Pace, Report, Settings, Total, WorkflowEstimate};
 use crate::model::Kind;
 use crate::report::document::{Block, Document};
 use crate::text;
@@ -28,7 +28,7 @@ pub fn overview(report: &Report, settings: &Settings, length: Length) -> Documen
         reconciliation::sections(&mut document, report, length);
         return document;
     }
-    let deployments = deployments(report);
+    let deployments = Deployment::all(report);
     let estimates: Vec<&Estimate> = deployments.iter().flat_map(|one| &one.estimates).copied().collect();
     let (first, others) = (&deployments[0], &deployments[1..]);
     opening::first_total(&mut document, first, others, length);
@@ -67,23 +67,6 @@ pub fn workflows_and_history(report: &Report, settings: &Settings) -> Document {
     document
 }
 
-/// Each project and target with its estimates, the most expensive first.
-fn deployments(report: &Report) -> Vec<Deployment<'_>> {
-    let mut members = FxHashMap::<_, Vec<&Estimate>>::default();
-    for estimate in &report.estimates {
-        members.entry((&estimate.project, &estimate.target)).or_default().push(estimate);
-    }
-    let mut deployments = Vec::new();
-    for total in &report.totals {
-        let mut estimates = members.remove(&(&total.project, &total.target)).unwrap_or_default();
-        estimates.sort_by_key(|estimate| Reverse(expense(estimate)));
-        deployments.push(Deployment { total, estimates });
-    }
-    // One that has no price may cost more than one that is paused.
-    deployments.sort_by_key(|one| Reverse((one.total.per_month.unwrap_or_default().total, one.unknown())));
-    deployments
-}
-
 fn resources(document: &mut Document, deployment: &Deployment, report: &Report, length: Length) {
     let (shown, rest) = length.split(&deployment.estimates, MOST_ROWS);
     let (services, others): (Vec<&Estimate>, Vec<&Estimate>) =
@@ -112,11 +95,6 @@ fn workflows(document: &mut Document, report: &Report, total: &Total, length: Le
     if !rest.is_empty() {
         document.push(Block::Aside(format!("`cost --all` shows {}.", text::count(rest.len(), "more workflow"))));
     }
-}
-
-fn expense(estimate: &Estimate) -> (Decimal, Option<Decimal>) {
-    let total = |cost: Option<Cost>| cost.map(|cost| cost.total);
-    (total(estimate.figures.per_month).unwrap_or_default(), total(estimate.figures.per_run.or(estimate.per_hour)))
 }
 
 fn job_row(estimate: &Estimate) -> [String; 8] {

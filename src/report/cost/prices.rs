@@ -34,7 +34,7 @@ pub fn list(list: &PriceList) -> Document {
         .map(|(name, quote)| [(*name).into(), price(quote), source(quote)]);
     document.table(["Serverless GPU", "Per GPU-hour", "As of"], 1, gpus);
     document.push(Block::Paragraph(format!(
-        "{} node types are listed. `bricklint prices NAME` shows those whose names hold NAME.",
+        "{} node types are listed. `bricklint prices NAME` shows those whose names contain NAME.",
         list.node_types
     )));
     document.push(Block::Paragraph(format!("Regions: {}.", list.market.cloud.regions().join(", "))));

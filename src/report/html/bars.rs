@@ -50,7 +50,7 @@ impl Stack {
     }
 }
 
-/// The parts that are not nothing, each with its class and name.
+/// The parts that come to at least a cent, each with its class and name.
 pub(super) fn parts(cost: &Cost) -> Vec<(&'static str, &'static str, Figure)> {
     let parts = PARTS.into_iter().zip(amounts(cost)).filter(|(_, amount)| !round(*amount, 2).is_zero());
     parts.map(|((class, name), amount)| (class, name, Figure::dollars(amount))).collect()

@@ -4,7 +4,7 @@ use askama::Template;
 
 use super::bars::Stack;
 use super::{Figure, Prose};
-use crate::cost::{Axis, Report};
+use crate::cost::{Axis, Cost, Report};
 use crate::report::cost::{Length, reconciliation};
 use crate::report::document::Document;
 
@@ -28,13 +28,14 @@ impl Bill {
             ("dbus", "Attributed", bill.attributed_per_month()),
             ("idle", "Unattributed", bill.unattributed_per_month()),
         ];
+        let figure = |total| Figure::total(Cost { total, ..Cost::default() }, bill.is_complete());
         let mut lines = Document::default();
         reconciliation::lines(&mut lines, bill, Length::All);
         Some(Self {
             heading: reconciliation::heading(bill),
             summary: reconciliation::summary(bill),
             stack: Stack::of_parts(parts, &Axis::tight([bill.billed_per_month()])),
-            key: parts.map(|(class, name, amount)| (class, name, Figure::dollars(amount))).into(),
+            key: parts.map(|(class, name, amount)| (class, name, figure(amount))).into(),
             lines: Prose::of(&lines),
         })
     }

@@ -8,17 +8,17 @@ use super::bars::{self, Stack};
 use super::curve::Curve;
 use super::figure::{Figure, range};
 use super::timeline::Gantt;
-use super::{Prose, place};
+use super::Prose;
 use crate::analysis::Analysis;
 use crate::config::quantity::Seconds;
 use crate::config::usage::PoolStock;
 use crate::cost::{Assumed, Axis, Change, Choice, Comparison, Cost, Estimate, Pace, Priced, round};
 use crate::report::cost::{explain, notes};
-use crate::source::Sources;
+use crate::report::place; use crate::source::Sources;
 use crate::text;
 use crate::words;
 
-/// What it is, and what it costs.
+/// The heading of a resource or a plan, with its main figures.
 #[derive(Template)]
 #[template(path = "headline.html", config = "src/report/html/askama.toml")]
 pub struct Headline {
@@ -62,7 +62,7 @@ struct Bar {
     stack: Stack,
     parts: Vec<(&'static str, &'static str, Figure)>,
     total: Figure,
-    /// In the whole bill, and whether it is a saving.
+    /// The change in the whole bill, and whether that is a saving.
     change: Option<(Figure, bool)>,
 }
 
@@ -98,7 +98,7 @@ fn tiles(estimate: &Estimate) -> Vec<Tile> {
     };
     let mut tiles = vec![tile("per_month", "Per month", month(figures.per_month), month_note)];
     if let Some(own) = estimate.in_total.filter(|own| figures.per_month.is_none_or(|whole| whole.total != own.total)) {
-        tiles.push(tile("in_total", "In the total", month(Some(own)), "the rest is in other figures".into()));
+        tiles.push(tile("in_total", "In the total", month(Some(own)), "the rest is counted under other resources".into()));
     }
     if let Some(minutes) = figures.run_minutes {
         let seconds = estimate.timeline.as_ref().map(|timeline| Seconds(timeline.seconds).to_string());
@@ -166,7 +166,7 @@ fn small_print(estimate: &Estimate) -> Vec<String> {
     let premises: IndexSet<String> = moves.flat_map(|other| &other.rests_on).map(ToString::to_string).collect();
     let sentences = [
         (estimate.comparison.options.len() > 1)
-            .then(|| "Tasks are taken to last as long on each. No move is checked against a policy.".into()),
+            .then(|| "This assumes that tasks take as long on each. The alternatives are not checked against any policy.".into()),
         (!premises.is_empty()).then(|| format!("A saving holds if {}.", text::join(&Vec::from_iter(premises), "and"))),
         (estimate.break_even.photon_speedup).map(|times| {
             format!("Photon pays for itself if it makes the work over {} times as fast.", round(times, 2))
@@ -175,7 +175,7 @@ fn small_print(estimate: &Estimate) -> Vec<String> {
     sentences.into_iter().flatten().collect()
 }
 
-/// What a bar rests on.
+/// The note under a bar's name, which says what its figure assumes.
 fn premise(estimate: &Estimate, comparison: &Comparison, option: &Priced) -> String {
     let idle = estimate.assumptions.iter().find(|assumption| assumption.name == Assumed::Idle);
     match option.choice {
@@ -187,10 +187,10 @@ fn premise(estimate: &Estimate, comparison: &Comparison, option: &Priced) -> Str
         Choice::Current => String::new(),
         Choice::JobCluster => "starts for each run".into(),
         Choice::AllPurpose if comparison.never_stops => "never stops".into(),
-        Choice::Pool { .. } if comparison.never_stops => "its own, which never gives a VM back".into(),
+        Choice::Pool { .. } if comparison.never_stops => "a pool for this job alone, which never releases a VM".into(),
         Choice::AllPurpose => idle.map(|idle| format!("stops after {} idle", idle.value)).unwrap_or_default(),
-        Choice::Pool { stock: PoolStock::Warm, .. } => "its own, with VMs always ready".into(),
-        Choice::Pool { timeout, .. } => format!("its own, keeping VMs for {timeout} after a run"),
+        Choice::Pool { stock: PoolStock::Warm, .. } => "a pool for this job alone, with VMs always ready".into(),
+        Choice::Pool { timeout, .. } => format!("a pool for this job alone, which keeps VMs for {timeout} after a run"),
         Choice::Serverless { dbus_per_hour } => {
             let even =
                 comparison.serverless_dbus_per_hour.map(|rate| format!("; breaks even at {}", words::number(rate)));

@@ -15,7 +15,7 @@ mod sums;
 mod timeline;
 mod waterfall;
 
-use std::ops::Deref;
+
 
 use askama::Template;
 use rayon::prelude::*;
@@ -29,11 +29,11 @@ pub use ranking::{Link, Order, Ranking};
 pub use waterfall::Waterfall;
 
 use super::document::Document;
-use super::plan::{PlanReport, details};
+use super::place; use super::plan::{PlanReport, details};
 use crate::analysis::Analysis;
 use crate::cost::{self, CostModel, Estimate, Report, Settings};
 use crate::model::rule;
-use crate::source::Sources;
+
 use crate::text::distinct;
 use sums::Sums;
 
@@ -41,7 +41,7 @@ pub const STYLE: &str = include_str!("style.css");
 /// Charts for a thousand jobs would make a file too large to mail.
 const MOST_DETAILS: usize = 40;
 
-/// One file that loads nothing.
+/// A report as one HTML file, which loads nothing else.
 #[derive(Template)]
 #[template(path = "file.html", config = "src/report/html/askama.toml")]
 pub struct File {
@@ -64,7 +64,7 @@ impl File {
 }
 
 /// The overview, then the most expensive resources one by one.
-pub fn report<A: Deref<Target = Analysis> + Sync>(model: &CostModel<A>, report: &Report) -> String {
+pub fn report(model: &CostModel<&Analysis>, report: &Report) -> String {
     let mut detailed: Vec<&Estimate> = report.estimates.iter().collect();
     Order::Cost.sort(&mut detailed);
     detailed.truncate(MOST_DETAILS);
@@ -76,7 +76,7 @@ pub fn report<A: Deref<Target = Analysis> + Sync>(model: &CostModel<A>, report: 
     let mut sections = vec![overview.to_string()];
     if detailed.len() < report.estimates.len() {
         sections.push(format!(
-            "<p class=\"aside\">The {MOST_DETAILS} most expensive follow. <code>--explain NAME</code> charts any other.</p>"
+            "<p class=\"aside\">Charts follow for the {MOST_DETAILS} most expensive resources. <code>--explain NAME</code> draws them for any other.</p>"
         ));
     }
     sections.par_extend(
@@ -90,12 +90,12 @@ pub fn report<A: Deref<Target = Analysis> + Sync>(model: &CostModel<A>, report: 
 }
 
 /// Only these resources, one by one.
-pub fn explain<A: Deref<Target = Analysis> + Sync>(model: &CostModel<A>, estimates: &[Estimate]) -> String {
+pub fn explain(model: &CostModel<&Analysis>, estimates: &[Estimate]) -> String {
     file(model, estimates.iter().map(|estimate| chapter(model.analysis(), estimate)).collect())
 }
 
 /// A savings plan: its totals, its waterfall, and then each step.
-pub fn plan<A: Deref<Target = Analysis> + Sync>(model: &CostModel<A>, report: PlanReport) -> String {
+pub fn plan(model: &CostModel<&Analysis>, report: PlanReport) -> String {
     let card = |body: String| format!("<section class=\"card\">{body}</section>");
     let mut sections = vec![
         card(Headline::of_plan(report.plan).to_string()),
@@ -108,15 +108,15 @@ pub fn plan<A: Deref<Target = Analysis> + Sync>(model: &CostModel<A>, report: Pl
 }
 
 /// A report that has no charts.
-pub fn document<A: Deref<Target = Analysis> + Sync>(model: &CostModel<A>, document: &Document) -> String {
+pub fn document(model: &CostModel<&Analysis>, document: &Document) -> String {
     file(model, vec![format!("<section class=\"card\">{}</section>", Prose::of(document))])
 }
 
-fn file<A: Deref<Target = Analysis> + Sync>(model: &CostModel<A>, sections: Vec<String>) -> String {
+fn file(model: &CostModel<&Analysis>, sections: Vec<String>) -> String {
     titled("Databricks costs", model, sections)
 }
 
-fn titled<A: Deref<Target = Analysis> + Sync>(title: &str, model: &CostModel<A>, sections: Vec<String>) -> String {
+fn titled(title: &str, model: &CostModel<&Analysis>, sections: Vec<String>) -> String {
     let title = format!("{title}: {}", project_name(model.analysis()));
     let page = File { title, subtitle: small_print(model.settings()), sections }.to_string() + "\n";
     // It may be printed to a terminal.
@@ -150,12 +150,12 @@ pub fn small_print(settings: &Settings) -> String {
     )
 }
 
-/// What could not be read, and so is in no figure.
+/// The parts of the input that could not be read, and so are left out of every figure.
 pub fn gaps(analysis: &Analysis) -> Vec<String> {
     distinct(analysis.gaps().iter().map(|gap| format!("{}: {}", place(&analysis.sources, gap.span), gap.message)))
 }
 
-/// The settings that match nothing, and the parts of a bundle that its CLI would pass over, after `others`.
+/// The warnings in `others`, then the settings that match nothing and the parts of a bundle that its CLI would ignore.
 pub fn warnings(analysis: &Analysis, settings: &Settings, others: impl IntoIterator<Item = String>) -> Vec<String> {
     let gaps = analysis.gaps();
     let ignored =
@@ -164,8 +164,4 @@ pub fn warnings(analysis: &Analysis, settings: &Settings, others: impl IntoItera
     distinct(others.into_iter().chain(settings.unmatched(analysis)).chain(ignored))
 }
 
-/// "resources/etl.yml:3".
-pub fn place(sources: &Sources, span: crate::source::Span) -> String {
-    let at = sources.locate(span);
-    format!("{}:{}", at.file, at.line)
-}
+

@@ -1,15 +1,15 @@
 //! A project at a glance: totals, savings, the ranking, and what is unpriced.
 
 use askama::Template;
-use rustc_hash::FxHashMap;
+
 
 use super::Prose;
 use super::bars::{self, Stack};
 use super::bill::Bill;
 use super::figure::{Figure, range};
 use super::ranking::{Link, Ranking};
-use crate::cost::{Axis, Estimate, Pace, Report, Settings, Total};
-use crate::report::cost::{notes, workflows_and_history};
+use crate::cost::{Axis, Estimate, Pace, Report, Settings};
+use crate::report::cost::{Deployment, notes, workflows_and_history};
 use crate::text;
 use crate::words;
 
@@ -83,22 +83,16 @@ impl Overview {
 
 /// A card for each project and target, the most expensive first.
 fn cards(report: &Report) -> Vec<Card> {
-    let mut gaps = FxHashMap::<_, usize>::default();
-    for estimate in report.estimates.iter().filter(|own| !own.has_whole_month()) {
-        *gaps.entry((&estimate.project, &estimate.target)).or_default() += 1;
-    }
-    let mut totals: Vec<&Total> = report.totals.iter().collect();
-    totals.sort_by_key(|total| std::cmp::Reverse(total.per_month.map(|cost| cost.total)));
-    let card = |total: &Total| {
+    let card = |deployment: &Deployment| {
+        let total = deployment.total;
         let (project, target) = (&total.project, total.target.as_deref());
         let spread = total.per_month.map(|cost| range(&cost)).filter(|range| !range.is_empty());
-        let gaps = gaps.get(&(&total.project, &total.target));
-        let is_paused = |own: &Estimate| total.holds(own) && own.pace == Pace::Paused;
-        let paused = report.estimates.iter().filter(|own| is_paused(own)).count();
+        let paused = deployment.estimates.iter().filter(|own| own.pace == Pace::Paused).count();
+        let unknown = deployment.unknown();
         let notes = [
             (paused > 0).then(|| format!("{paused} paused")),
             spread.map(|range| format!("range {range}")),
-            gaps.map(|gaps| format!("{} not fully priced", text::count(*gaps, "resource"))),
+            (unknown > 0).then(|| format!("{} not fully priced", text::count(unknown, "resource"))),
         ];
         Card {
             name: if report.totals.len() == 1 && words::deployment(project, target).is_empty() {
@@ -108,10 +102,10 @@ fn cards(report: &Report) -> Vec<Card> {
             },
             per_month: Figure::of_total(total),
             note: notes.into_iter().flatten().collect::<Vec<_>>().join(" · "),
-            beside: words::beside_total(total, &Vec::from_iter(report.estimates.iter().filter(|own| total.holds(own)))),
+            beside: words::beside_total(total, &deployment.estimates),
             stack: total.per_month.map(|cost| Stack::new(&cost, &Axis::tight([cost.total]))),
             parts: total.per_month.iter().flat_map(bars::parts).collect(),
         }
     };
-    totals.into_iter().map(card).collect()
+    Deployment::all(report).iter().map(card).collect()
 }

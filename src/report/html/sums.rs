@@ -4,7 +4,7 @@ use askama::Template;
 use rustc_hash::FxHashSet;
 
 use super::Figure;
-use crate::cost::{Cost, Report, Total};
+use crate::cost::{Estimate, Report, Total};
 use crate::model::ResourceId;
 use crate::words;
 
@@ -19,10 +19,14 @@ pub(super) struct Sums {
 impl Sums {
     pub fn new(report: &Report, chapters: &FxHashSet<ResourceId>) -> Self {
         let row = |total: &Total| {
-            let figure =
-                |cost: Option<Cost>| cost.map_or_else(|| Figure::none("none"), |cost| Figure::dollars(cost.total));
-            let part =
-                |has_chapter| figure(report.part_of(total, |estimate| chapters.contains(&estimate.id) == has_chapter));
+            let part = |has_chapter: bool| {
+                let is_counted = |estimate: &Estimate| chapters.contains(&estimate.id) == has_chapter;
+                let counted: Vec<&Estimate> = report.estimates.iter().filter(|own| total.holds(own) && is_counted(own)).collect();
+                match report.part_of(total, is_counted) {
+                    Some(cost) => Figure::total(cost, counted.iter().all(|own| own.has_whole_month())),
+                    None => Figure::none(if counted.is_empty() { "none" } else { "unknown" }),
+                }
+            };
             (
                 words::deployment(&total.project, total.target.as_deref()),
                 [part(true), part(false), Figure::of_total(total)],

@@ -10,7 +10,7 @@ use crate::optimize::{Blocked, Comparison, Lever, Plan, PlannedTotal, Saving, St
 use crate::report::cost::notes::{label, some_of};
 use crate::report::cost::{Length, cells};
 use crate::report::document::{Block, Document};
-use crate::report::html::place;
+use crate::report::place;
 use crate::source::Sources;
 use crate::text;
 use crate::words::{self, dollars, percent};
@@ -192,9 +192,8 @@ pub fn saves(step: &Step) -> String {
 }
 
 fn if_slower(saving: &Saving) -> String {
-    let outcome = |amount: rust_decimal::Decimal| match amount.is_sign_negative() {
-        true => format!("costs {} more", dollars(-amount)),
-        false => format!("saves {}", dollars(amount)),
+    let outcome = |amount: rust_decimal::Decimal| {
+        if amount.is_sign_negative() { format!("costs {} more", dollars(-amount)) } else { format!("saves {}", dollars(amount)) }
     };
     let sentence = |amount| format!(" If run time grows as cores are taken away, it {}.", outcome(amount));
     saving.if_slower.map(sentence).unwrap_or_default()
@@ -211,7 +210,7 @@ fn blocked_line(report: PlanReport, Blocked { step, reason }: &Blocked) -> Strin
     format!("{amount}: {}. Blocked by {} at {at}: {reason}.", title(report, step), reason.rule())
 }
 
-/// What the plan could say nothing about, so that its silence is not taken for a verdict.
+/// The resources that could not be searched, so that nobody takes them to have no saving.
 fn not_searched(plan: &Plan) -> Vec<String> {
     let (mut without_hours, mut unpriced) = (Vec::new(), Vec::new());
     for estimate in &plan.today.estimates {
@@ -222,7 +221,7 @@ fn not_searched(plan: &Plan) -> Vec<String> {
         }
     }
     let hours = format!(
-        "The machines of {}, whose hours are not known. Set hours_per_month under [usage].",
+        "Cheaper nodes for {}, whose running hours are not known. Set hours_per_month under [usage].",
         some_of(&without_hours)
     );
     let parts = format!("The unpriced parts of {}. `bricklint cost` says how to price them.", some_of(&unpriced));

@@ -15,7 +15,7 @@ use crate::fix::Outcome;
 use crate::optimize::{Comparison, Plan, Step};
 use crate::report::cost::Length;
 
-/// A plan, with what writing each of its steps would come to.
+/// A plan, with whether each of its steps can be applied to the files.
 #[derive(Clone, Copy)]
 pub struct PlanReport<'a> {
     pub analysis: &'a Analysis,
@@ -32,7 +32,7 @@ impl<'a> PlanReport<'a> {
     }
 }
 
-/// Each completes "It assumes that ...", but for the last, which may say where the run time comes from.
+/// A step's assumptions, followed by where its run time comes from.
 fn rests_on(step: &Step) -> Vec<String> {
     step.rests_on.iter().map(ToString::to_string).chain(step.run_time.map(|source| source.to_string())).collect()
 }

@@ -3,7 +3,7 @@
 use super::PlanReport;
 use crate::fix::Outcome;
 use crate::optimize::Step;
-use crate::report::html::place;
+use crate::report::place;
 use crate::text::{count, printable};
 use crate::words::dollars;
 

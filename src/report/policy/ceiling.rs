@@ -48,7 +48,7 @@ pub(super) fn holes<'a>(document: &mut Document, heading: &str, holes: impl Iter
     let rows: Vec<_> = holes.map(|hole| [hole.reason.clone(), hole.remedy.clone()]).collect();
     if !rows.is_empty() {
         document.push(Block::Heading(heading.to_owned()));
-        document.table(["Hole", "To close it"], 2, rows);
+        document.table(["Cause", "Fix"], 2, rows);
     }
 }
 

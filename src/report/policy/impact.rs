@@ -91,7 +91,7 @@ impl Report<'_> {
             document.push(Block::Paragraph("No rule changes.".to_owned()));
         }
         document.section("Only in the new file", self.trial.added.clone());
-        document.section("Only in the old file, so their clusters were not tried", self.trial.removed.clone());
+        document.section("Only in the old file, so their clusters were not checked", self.trial.removed.clone());
         self.effects(&mut document);
         document
     }

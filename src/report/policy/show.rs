@@ -43,7 +43,7 @@ pub fn document(sources: &Sources, policies: &[Shown<'_>]) -> Document {
 
 fn bound(document: &mut Document, policy: &Policy, ceiling: &Ceiling) {
     let open = |hourly: bool| ceiling.holes.iter().filter(move |hole| hole.hourly == hourly);
-    holes(document, "Nothing bounds what one cluster costs an hour", open(true));
+    holes(document, "The policy does not limit what one cluster costs an hour", open(true));
     let mut facts: Vec<String> = ceiling.unknown.iter().map(|reason| format!("Not known: {reason}.")).collect();
     if let Some(peak) = &ceiling.dearest {
         facts.push(format!("The most expensive is {}.{}", cluster(&peak.design), unsettled(peak)));
@@ -70,7 +70,7 @@ fn bound(document: &mut Document, policy: &Policy, ceiling: &Ceiling) {
         None => "The most that one cluster can cost is not known".to_owned(),
     };
     document.section(&heading, facts);
-    holes(document, "Not bounded, beyond the hour's cost", open(false));
+    holes(document, "Other costs that the policy does not limit", open(false));
     if let Some(peak) = &ceiling.dearest {
         let assumed =
             peak.assumptions.iter().map(|own| format!("{} {} ({})", own.name, own.value, own.source.describe()));
@@ -107,7 +107,7 @@ pub fn json(sources: &Sources, policies: &[Shown<'_>]) -> String {
     report::json_document(json!({"currency": "USD", "policies": policies.iter().map(entry).collect::<Json>()}))
 }
 
-/// As Databricks takes it.
+/// A policy's rules as the JSON definition that Databricks accepts.
 pub fn definition(policy: &Policy) -> String {
     native(&policy.describe().into_iter().map(|rule| (rule.attribute, rule.native)).collect())
 }

@@ -10,7 +10,7 @@ use crate::pricing::{Catalogue, Cloud, NodeType};
 use crate::whatif::user_edits::UserEdits;
 use crate::words;
 
-pub const UTILIZATION: &str = "Autoscaling sits at";
+pub const UTILIZATION: &str = "Usual autoscaled size";
 const MOST_WORKERS: i64 = 10_000;
 /// Databricks refuses a shorter auto-termination, other than 0.
 const SHORTEST_IDLE_MINUTES: i64 = 10;
@@ -86,8 +86,8 @@ pub fn utilization(
     clusters: &[&AdjustableCluster],
 ) {
     let autoscales = |cluster: &&&AdjustableCluster| cluster.running_under(&edits.settings).has("autoscale");
-    let Some(cluster) = clusters.iter().find(autoscales) else { return form.pass_over(&control.name) };
-    let control = control.hint("Of the way from min to max workers, while busy.");
+    let Some(cluster) = clusters.iter().find(autoscales) else { return form.accept_name(&control.name) };
+    let control = control.hint("While busy, from 0% (min workers) to 100% (max workers).");
     if let Some(given) = form.number(control, Some(number::percent(cluster.utilization)), NumberRange::PERCENT) {
         edits.usage(owner, "utilization", number::share(given));
     }
@@ -163,7 +163,7 @@ impl ClusterControls<'_, '_> {
         };
         let forms = options([("fixed", "Fixed"), ("autoscale", "Autoscale"), ("single", "Single node")]);
         let changed = self.form.select(self.control("size", "Size").redraws(), written, forms);
-        ["workers", "min", "max"].into_iter().for_each(|name| self.form.pass_over(&self.name(name)));
+        ["workers", "min", "max"].into_iter().for_each(|name| self.form.accept_name(&self.name(name)));
         // A new kind of size starts from the old one.
         let start = fixed.or(most).filter(|workers| !workers.is_zero()).unwrap_or(Decimal::TWO);
         match (changed.as_deref(), written) {
@@ -181,7 +181,7 @@ impl ClusterControls<'_, '_> {
         }
     }
 
-    /// `otherwise` is set where the control is not moved.
+    /// The control for a fixed number of workers. `otherwise` is the number to set if the user gives none.
     fn workers(&mut self, written: Option<Decimal>, otherwise: Option<Decimal>) {
         let given =
             self.form.number(self.control("workers", "Workers"), written, NumberRange::whole(1, 32, MOST_WORKERS, ""));

@@ -17,7 +17,7 @@ pub struct Form<'a> {
     pub changes: Vec<String>,
     /// Each value that could not be used: its name, and why.
     pub problems: Vec<(String, String)>,
-    /// The text and the reason, by name, until the control is shown.
+    /// Each refused text with the reason, by its control's name. It is kept here until that control is shown.
     refused: FxHashMap<String, (String, String)>,
     known: FxHashSet<String>,
 }
@@ -38,7 +38,7 @@ pub struct Control {
     pub hint: String,
     pub input: Input,
     pub value: String,
-    /// The value that is no change.
+    /// The value in the files, which counts as no change.
     pub written: String,
     /// What was typed and is not used, with the message about it.
     pub refused: Option<(String, String)>,
@@ -154,9 +154,9 @@ impl<'a> Form<'a> {
         given
     }
 
-    /// A list whose value in the address is meant for another view.
+    /// Shows a list at its written value, ignoring a value in the address that is meant for another view.
     pub fn show_unchanged(&mut self, control: Control, written: &str, options: Vec<(String, String)>) {
-        self.pass_over(&control.name);
+        self.accept_name(&control.name);
         self.show(Control { input: Input::Select(options), value: written.into(), written: written.into(), ..control });
     }
 
@@ -175,7 +175,7 @@ impl<'a> Form<'a> {
     /// The latest of a control's values that `parse` takes. If that is not the last one, the user is told.
     pub fn read<T>(&mut self, control: &Control, parse: impl Fn(&str) -> Result<T, String>) -> Option<T> {
         let Control { name, label, .. } = control;
-        self.pass_over(name);
+        self.accept_name(name);
         let last = self.query.get(name)?;
         let good = self.query.latest_first(name).find_map(|text| Some((text, parse(text).ok()?)));
         self.accepted.set(name, good.as_ref().map(|(text, _)| *text));
@@ -208,7 +208,7 @@ impl<'a> Form<'a> {
     }
 
     /// Accepts a name that has no control just now.
-    pub fn pass_over(&mut self, name: &str) {
+    pub fn accept_name(&mut self, name: &str) {
         self.known.insert(name.into());
     }
 

@@ -58,7 +58,7 @@ impl JobControls<'_, '_> {
             self.compared_compute();
         }
         let control = Control::new("serverless", "Serverless DBUs an hour")
-            .hint("For each task. A spec cannot tell this: take it from a trial run's bill.");
+            .hint("For each task. A spec does not say this, so take it from a trial run's bill.");
         if let Some(rate) =
             self.form.number(control, self.adjustable.dbus_per_hour.map(|rate| rate.0), NumberRange::AMOUNT)
         {
@@ -119,7 +119,7 @@ impl JobControls<'_, '_> {
         let has_job_cluster = self.adjustable.clusters.iter().any(|cluster| cluster.role != ClusterRole::AllPurpose);
         let label = if has_job_cluster { "Auto-termination" } else { "Pool time-out" };
         let hint = if has_job_cluster {
-            "Of the all-purpose cluster and the pool that it is compared on. With 0 they never stop."
+            "For the all-purpose cluster and the pool in the comparison. With 0 they never stop."
         } else {
             ""
         };

@@ -66,7 +66,7 @@ fn cloud(form: &mut Form, cloud: Cloud) {
 
 /// Every cluster's changes count, and one cluster's controls are shown.
 fn clusters(form: &mut Form, edits: &mut UserEdits, clusters: &[AdjustableCluster], shown: usize) {
-    form.pass_over("cluster");
+    form.accept_name("cluster");
     for (index, cluster) in clusters.iter().enumerate() {
         form.group("Cluster", cluster_note(cluster, clusters.len()));
         if clusters.len() > 1 && index == shown {

@@ -16,7 +16,7 @@ pub struct NumberRange {
     pub step: &'static str,
     pub is_whole: bool,
     pub unit: &'static str,
-    /// Nothing between zero and this is taken.
+    /// Numbers between zero and this are refused.
     pub least_above_zero: i64,
 }
 

@@ -43,7 +43,7 @@ pub fn add(form: &mut Form, edits: &mut UserEdits, resource: &Resource, selector
     let hint = match resource.kind {
         Kind::Service(_) => "How long it is up, if it scales to zero or is stopped by hand.",
         Kind::Cluster | Kind::Warehouse | Kind::Job | Kind::Pipeline | Kind::Policy | Kind::Pool => {
-            "How long it is up at least, counting the people who use it."
+            "The least time that it is up, including interactive use."
         }
     };
     let range = NumberRange::whole(0, HOURS_IN_LONGEST_MONTH, HOURS_IN_LONGEST_MONTH, "h").fractional("1");
@@ -73,7 +73,7 @@ impl Controls<'_, '_> {
     }
 
     fn pool(&mut self, config: &PoolConfig) {
-        self.form.group("Pool", "A pool pays for its idle VMs. Those in use are on their clusters' bills.");
+        self.form.group("Pool", "A pool pays for its idle VMs. VMs in use are charged to their clusters.");
         let least = config.min_idle_instances().value.known().map(Decimal::from);
         self.number(Control::new("min_idle_instances", "Min idle VMs"), least, COUNT);
         let control = Control::new("idle_instance_autotermination_minutes", "Idle VMs stop after");

@@ -113,7 +113,7 @@ fn explain_shows_arithmetic_that_adds_up() {
 
     Break-even
     - Serverless is cheaper if a run uses under 19.7 DBUs.
-    - Photon pays if it is over 1.65 times as fast.
+    - Photon pays for itself if it is over 1.65 times as fast.
 
     Beside these figures
     - Its default disks add about $4.99 a month.

@@ -192,7 +192,7 @@ fn a_failure_leaves_the_old_snapshot_and_repeats_no_token() {
     );
     insta::assert_snapshot!(setup.refused(&[]), @r"
     error: `databricks warehouses list` failed: (secret) is not authorized
-    Nothing was written. If you may not list warehouses, pass `--skip warehouses`.
+    Nothing was written. If you lack permission to list warehouses, pass `--skip warehouses`.
     ");
     for script in [&*format!("echo '\"{token}\"'"), "echo '[{}]'", "echo '[] []'", "true", "kill -9 $$"] {
         setup.runs("warehouses-list", script);

@@ -78,7 +78,7 @@ fn statements(setup: &Setup) -> Vec<Json> {
 fn saves_sums_that_price_as_the_exports_do_and_name_no_user() {
     let setup = setup();
     let said = setup.synced(&USAGE);
-    assert!(said.starts_with("Querying the system tables on warehouse w1. This wakes it"), "{said}");
+    assert!(said.starts_with("Querying the system tables on warehouse w1. This starts it"), "{said}");
     assert!(said.contains("usage      1  (30 billed days)"), "{said}");
     let saved = setup.project.read(&format!("{FOLDER}/usage.json"));
     assert!(saved.len() < 1200 && !saved.contains("ann"), "{saved}");
@@ -148,7 +148,7 @@ fn a_statement_that_does_not_succeed_writes_nothing() {
         (json!({"status": {"state": "CANCELED"}}), "cancelled in the workspace"),
         (json!({"status": {"state": "CLOSED"}}), "closed before its result"),
         (short, "only part of the statement's result came"),
-        (failed("Inline byte limit exceeded."), "one hour of it is over the API's 25 MiB"),
+        (failed("Inline byte limit exceeded."), "one hour of it exceeds the API's limit of 25 MiB"),
     ] {
         setup.answers("statement-usage", answer);
         let said = setup.refused(&["--usage", "2", "--warehouse", "w1"]);
@@ -163,7 +163,7 @@ fn only_the_bill_must_be_readable() {
     setup.answers("statement-node_timeline", denied.clone());
     assert!(setup.synced(&USAGE).contains("Left out node utilisation: the statement failed"));
     setup.answers("statement-node_timeline", failed("The warehouse was stopped."));
-    assert!(setup.refused(&USAGE).contains("cannot take node utilisation"));
+    assert!(setup.refused(&USAGE).contains("cannot fetch node utilisation"));
     setup.answers("statement-usage", denied);
     assert!(setup.refused(&USAGE).contains("An admin can grant SELECT"));
 }
