@@ -4,8 +4,8 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::support::factory::{execute, notebook, part, pipeline, service, trigger, with};
-use crate::support::repository;
+use super::limit_constants::{CONSTANTS, values}; use crate::support::factory::{execute, notebook, part, pipeline, service, trigger, with};
+use crate::support::{assert_none, repository};
 use crate::support::specs::{Files, bundle, cluster, file, lines, matched, nested, project, pulumi, python, terraform};
 use crate::support::ulimit;
 
@@ -32,6 +32,15 @@ const fn rough(row: &'static str, refusal: &'static str, input: fn(usize) -> Fil
 
 const fn under(command: &'static str, limit: Limit) -> Limit {
     Limit { command, ..limit }
+}
+
+/// Past this limit, the cluster's number of workers is unknown.
+const fn unknown(limit: Limit) -> Limit {
+    Limit { command: "resolve", refusal: "num_workers: unknown", ..limit }
+}
+
+const fn unpriced(row: &'static str, input: fn(usize) -> Files) -> Limit {
+    under("cost", exact(row, "is not a usable value", input))
 }
 
 const LIMITS: &[Limit] = &[
@@ -180,12 +189,7 @@ const LIMITS: &[Limit] = &[
         let list = |items| format!("[{}]", "0,".repeat(items));
         house_rule(&format!("{}.all(a, {}.all(b, true))", list(steps / 9000), list(1000)))
     }),
-    under(
-        "cost",
-        exact("Workers in a cluster", "is not a usable value", |workers| {
-            file("team.json", cluster(&workers.to_string(), ""))
-        }),
-    ),
+    unpriced("Workers in a cluster", |workers| file("team.json", cluster(&workers.to_string(), ""))),
     under(
         "cost --format json",
         exact("Ways in which other jobs start", "too many to follow", |ways| {
@@ -202,14 +206,136 @@ const LIMITS: &[Limit] = &[
                 .concat()
         }),
     ),
+rough("Levels of a value that YAML aliases", "aliases make this file too large", |levels| {
+        let stacked = lines(levels, |this, last| format!("- &v{this} [*v{last}]"));
+        bundle(&format!("definitions:\n- &v0 1\n{stacked}"), "1")
+    }),
+    rough("Levels of a bundle variable's", "nested too deeply", |levels| {
+        let deeper = |last| nested(50, "[", &format!("'${{var.v{last}}}'"), "]");
+        let stacked = lines(levels / 50, |this, last| format!("  v{this}: {{type: complex, default: {}}}", deeper(last)));
+        bundle(&format!("variables:\n  v0: {{default: 1}}\n{stacked}"), "1")
+    }),
+    exact("Repeated object keys", "redefined object key", |keys| {
+        terraform("", &format!("length({{\n{}}})", lines(keys, |key, _| format!("k{key} = 1\nk{key} = 1"))))
+    }),
+    rough("Levels of a Terraform value", "its limit on the size of a value", |levels| {
+        let stacked = lines(levels, |this, last| format!("v{this} = [local.v{last}]"));
+        terraform(&format!("locals {{\nv0 = 1\n{stacked}}}"), &format!("length(local.v{levels})"))
+    }),
+    rough("Levels of evaluation", "its limit on depth", |levels| {
+        let chain = lines(levels, |this, last| format!("v{this} = local.v{last}"));
+        terraform(&format!("locals {{\nv0 = 1\n{chain}}}"), &format!("local.v{levels}"))
+    }),
+    exact("Attributes and indexes", "its limit on depth", |steps| terraform("", &format!("a{}", ".b".repeat(steps)))),
+    exact("Variables of a `templatefile`", "its limit on the size of a value", |count| {
+        let call = format!("templatefile(\"t\", {{\n{}}})", lines(count, |key, _| format!("k{key} = 1")));
+        [terraform("", &call), file("t", "1")].concat()
+    }),
+    exact("Width in a `format`", "its limit on the size of a value", |width| {
+        terraform("", &format!("length(format(\"%{width}s\", \"\"))"))
+    }),
+    unknown(exact("Decimal places", "", |places| terraform("", &format!("length(format(\"%.{places}f\", 1))")))),
+    unknown(exact("Exponent of a `pow`", "", |exponent| terraform("", &format!("pow(1, {exponent})")))),
+    under(
+        "resolve",
+        exact("Levels of folders", "num_workers: 0", |levels| {
+            [terraform("", "length(fileset(\".\", \"**/x\"))"), file(&("d/".repeat(levels) + "x"), "")].concat()
+        }),
+    ),
+    rough("Levels of calls, statements", "does too much to follow", |levels| {
+        // Each call is a statement, an expression and a call.
+        let chain = lines(levels / 3, |this, last| format!("def f{this}(): return f{last}()"));
+        python(&format!("def f0(): return 1\n{chain}"), &format!("f{}()", levels / 3))
+    }),
+    unknown(exact("Calls of one function", "", |calls| {
+        python("def f(n): return 1 if n == 1 else f(n - 1)", &format!("f({calls})"))
+    })),
+    unknown(rough("Base classes", "", |bases| {
+        let classes = lines(bases, |this, last| format!("class C{this}(C{last}): pass"));
+        python(&format!("class C0: size = 1\n{classes}"), &format!("C{bases}.size"))
+    })),
+    under(
+        "resolve",
+        rough("Levels of a list or dict", "too large to follow", |levels| python("", &nested(levels, "[", "1", "]"))),
+    ),
+    rough("Values in all the specs", "does too much to follow", |values| {
+        python("row = 'x' * 32000", &format!("[row] * {}", values / 1000))
+    }),
+    rough("Levels of values and references", "nested too deeply", |levels| {
+        let chain = lines(levels, |this, last| format!("  v{this}: ${{v{last}}}"));
+        pulumi(&format!("variables:\n  v0: 1\n{chain}"), &format!("'${{v{levels}}}'"))
+    }),
+    exact("The `interval`", "are not counted", |interval| {
+        let every = trigger("t", json!({"frequency": "Minute", "interval": interval}), json!({}));
+        [service(json!({})), pipeline("etl", &[notebook("Load")]), every].concat()
+    }),
+    under(
+        "resolve",
+        rough("Levels of a Data Factory value", "too large to follow", |levels| {
+            let value = (0..levels).fold(json!(1), |inner, _| json!([inner]));
+            [service(json!({"newClusterCustomTags": {"a": value}})), pipeline("etl", &[notebook("Load")])].concat()
+        }),
+    ),
+    // Each letter of these two patterns takes 32 bytes.
+    rough("MiB of a function's", "its limit on the size of a value", |mib| {
+        terraform("", &format!("length(regexall(\"(?:a{{512}}){{{}}}\", \"a\"))", mib * MIB / 32 / 512))
+    }),
+    rough("MiB of a house rule's", "exceeds size limit", |mib| {
+        house_rule(&format!("\"a\".matches(\"a{{{}}}\")", mib * MIB / 32))
+    }),
+    exact("A price, a rate", "is not a number from 0", |rate| file("bricklint.toml", format!("usage.dbus_per_hour = {rate}"))),
+    exact("Days in a setting", "longer than a year", |days| file("bricklint.toml", format!("usage.duration = '{days}d'"))),
+    unpriced("Minutes of auto-termination", |minutes| {
+        file("team.json", cluster("1", &format!(", \"autotermination_minutes\": {minutes}")))
+    }),
+    unpriced("Clusters of a SQL warehouse", |most| {
+        declared("sql_warehouses", json!({"name": "w", "cluster_size": "Small", "max_num_clusters": most}))
+    }),
+    unpriced("Idle VMs", |idle| {
+        declared("instance_pools", json!({"instance_pool_name": "p", "node_type_id": "i3.xlarge", "min_idle_instances": idle}))
+    }),
+    unpriced("Units of a service", |most| {
+        let entity = json!({"entity_name": "a", "min_provisioned_concurrency": 4, "max_provisioned_concurrency": most});
+        declared("model_serving_endpoints", json!({"name": "e", "config": {"served_entities": [entity]}}))
+    }),
+    under("cost", exact("Rows of a CSV file", "is not run history", |rows| history("title\n".repeat(rows - 1) + USAGE))),
+    under("cost", rough("KiB of a CSV file", "is not run history", |kib| history("x".repeat(kib << 10) + "\n" + USAGE))),
+    under(
+        "cost",
+        exact("A number in an export", "is too large", |dbus| history(format!("{USAGE}PREMIUM_JOBS_COMPUTE,2026-11-01,{dbus},7"))),
+    ),
+    under(
+        "cost",
+        exact("Days in one row", "over a year after it", |days| {
+            let end = 1_700_000_000 + days * 86_400;
+            history(format!("job_id,run_id,period_start_time,period_end_time\n7,1,1700000000,{end}"))
+        }),
+    ),
+    under(
+        "cost --format html",
+        exact("Resources that have charts", "Charts follow for the", |count| {
+            let numbered = |n| file(&format!("{n}.json"), cluster("1", "").replace("team", &format!("team{n}")));
+            (0..count).flat_map(numbered).collect()
+        }),
+    ),
 ];
+
+const USAGE: &str = "sku_name,usage_date,usage_quantity,job_id\n";
+
+fn history(export: String) -> Files {
+    [file("bricklint.toml", "history = 'h.csv'"), file("h.csv", export), file("team.json", cluster("1", ""))].concat()
+}
+
+fn declared(group: &str, resource: serde_json::Value) -> Files {
+    file("databricks.yml", json!({"bundle": {"name": "b"}, "resources": {group: {"one": resource}}}).to_string())
+}
 
 fn house_rule(require: &str) -> Files {
     let rule = format!("[[house_rules]]\nid = 'r'\non = 'cluster'\nmessage = 'm'\nrequire = '{require}'");
     [file("bricklint.toml", rule), file("team.json", cluster("1", ""))].concat()
 }
 
-/// The rows of the table, each with its figure.
+/// The rows of the tables, each with its figure.
 fn documented() -> Vec<(String, usize)> {
     let page = fs::read_to_string(repository("docs/limits.md")).unwrap();
     let row = |line: &str| {
@@ -219,28 +345,54 @@ fn documented() -> Vec<(String, usize)> {
     page.lines().filter_map(row).collect()
 }
 
+/// The figure in the only row that starts so.
+fn figure_of(row: &str) -> usize {
+    let found: Vec<_> = documented().into_iter().filter(|(what, _)| what.starts_with(row)).collect();
+    assert_eq!(found.len(), 1, "{row}: {found:?}");
+    found[0].1
+}
+
+#[test]
+fn every_row_has_a_test() {
+    let tested = LIMITS.iter().map(|limit| limit.row).chain(CONSTANTS.iter().map(|(row, ..)| *row));
+    let tested: Vec<&str> = tested.chain(["MiB in a file", "Keys in the path"]).collect();
+    let untested = documented().into_iter().filter(|(what, _)| !tested.iter().any(|row| what.starts_with(row)));
+    assert_none(untested.map(|(what, _)| what));
+}
+
+#[test]
+fn each_constant_is_what_the_page_says() {
+    for (row, folder, name) in CONSTANTS {
+        assert_eq!(values(folder, name), [figure_of(row)], "{name} in {folder}");
+    }
+}
+
+#[test]
+fn a_path_that_is_too_long_is_not_set() {
+    let (project, most) = (project(&file("team.json", cluster("1", ""))), figure_of("Keys in the path"));
+    let code = |keys: usize| project.run(&["cost", "--set", &format!("spark_conf{}=1", ".a".repeat(keys - 1))]).code;
+    assert_eq!([code(most), code(most + 1)], [0, 2]);
+}
+
 #[test]
 fn each_limit_is_where_the_page_says() {
-    let rows = &documented()[1..];
-    assert_eq!(rows.len(), LIMITS.len());
     let mut wrong = Vec::new();
-    for ((what, figure), limit) in rows.iter().zip(LIMITS) {
-        assert!(what.starts_with(limit.row), "{what}");
-        let amounts = if limit.is_exact { [*figure, figure + 1] } else { [figure / 2, figure * 2] };
+    for limit in LIMITS {
+        let (what, figure) = (limit.row, figure_of(limit.row));
+        let amounts = if limit.is_exact { [figure, figure + 1] } else { [figure / 2, figure * 2] };
         for amount in amounts {
             let run = ulimit::run(&project(&(limit.input)(amount)), &limit.command.split(' ').collect::<Vec<_>>());
-            if !(0..=2).contains(&run.code) || run.transcript().contains(limit.refusal) != (amount > *figure) {
+            if !(0..=2).contains(&run.code) || run.transcript().contains(limit.refusal) != (amount > figure) {
                 wrong.push(format!("{what}, at {amount}: {:.700}", run.transcript()));
             }
         }
     }
-    assert!(wrong.is_empty(), "{}", wrong.join("\n\n"));
+    assert_none(wrong);
 }
 
 #[test]
 fn a_file_that_is_too_large_is_not_read() {
-    let (what, mib) = documented().remove(0);
-    assert!(what.starts_with("MiB in a file"));
+    let mib = figure_of("MiB in a file");
     let project = project(&file("team.json", cluster("1", "")));
     let huge = fs::File::create(project.path().join("huge.json")).unwrap();
     huge.set_len((mib * MIB + 1) as u64).unwrap();
