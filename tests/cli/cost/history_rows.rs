@@ -84,6 +84,59 @@ fn a_row_that_is_there_twice_counts_once() {
 }
 
 #[test]
+fn runs_that_are_in_two_exports_count_once_and_months_between_exports_not_at_all() {
+    let weekly = |days: [u32; 3]| {
+        let rows = days.map(|day| format!("7,etl,{day},{},{},SUCCEEDED\n", at(day, 125), at(day, 140)));
+        format!("{RUNS}\n{}", rows.concat())
+    };
+    let project = project("", &[on_own_cluster("etl", "")]);
+    project.write("a.csv", weekly([1, 8, 15]));
+    let in_june = weekly([1, 8, 15]).replace("2026-11", "2026-06").replace("etl,", "etl,6");
+    for other in [weekly([1, 8, 15]), weekly([8, 15, 22]), in_june] {
+        project.write("b.csv", &other);
+        let report = project.json(&["cost", "--history", "a.csv", "--history", "b.csv"]);
+        assert_eq!(value(&report, "job.etl", "runs_per_month"), "4.3452", "{other}");
+    }
+}
+
+#[test]
+fn a_billed_row_that_is_in_two_exports_counts_once() {
+    let project = project("", &[on_own_cluster("etl", DAILY)]);
+    // Each row is its last cell, a day and its DBUs. A day of 20 DBUs is $91.25 a month.
+    let billed = |last_column: &str, files: [&[(&str, u32, u32)]; 2]| {
+        for (name, rows) in ["a.csv", "b.csv"].into_iter().zip(files) {
+            let rows = rows.iter().map(|(id, day, dbus)| format!("PREMIUM_JOBS_COMPUTE,7,etl,{},{dbus},{id}\n", at(*day, 0)));
+            let header = format!("sku_name,job_id,job_name,usage_date,usage_quantity,{last_column}\n");
+            project.write(name, header + &rows.collect::<String>());
+        }
+        let run = project.run(&["cost", "--history", "a.csv", "--history", "b.csv", "--format", "json"]);
+        (run.json()["reconciliation"]["billed_per_month"].as_str().unwrap().to_owned(), run.stderr)
+    };
+    let first = [("r1", 1, 10), ("r2", 1, 10), ("r3", 2, 20)];
+    let (month, said) = billed("note", [&first, &[("r3", 2, 20), ("r4", 3, 20)]]);
+    assert_eq!([month, said], ["91.2500", "warning: b.csv repeats 1 row of a.csv; each is counted once\n"]);
+    let (month, said) = billed("note", [&first, &[("r4", 3, 20)]]);
+    assert_eq!([month, said], ["91.2500", ""]);
+
+    let more_of_a_day = [("r3", 2, 20), ("r4", 2, 20)];
+    let (month, said) = billed("record_id", [&first, &more_of_a_day]);
+    assert_eq!([month, said], ["136.8750", ""]);
+    let (month, said) = billed("note", [&first, &[("r4", 2, 40)]]);
+    assert!(month == "182.5000" && said.contains("b.csv has 1 row for the same resource and day"), "{month} {said}");
+}
+
+#[test]
+fn grouped_minutes_that_are_in_two_exports_count_once() {
+    let project = project("", &[on_own_cluster("etl", DAILY)]);
+    let header = "cluster_id,job_name,start_time,driver,minutes,cpu_user_percent,cpu_system_percent,mem_used_percent";
+    for name in ["a.csv", "b.csv"] {
+        project.write(name, format!("{header}\nc-1,etl,{},true,10,5,1,50\n", at(1, 120)));
+    }
+    let report = project.json(&["cost", "--history", "a.csv", "--history", "b.csv"]);
+    assert_eq!(report["history"]["matched"][0]["clusters"][0]["driver"]["minutes"], 10);
+}
+
+#[test]
 fn a_fraction_of_a_second_is_no_thousands_separator() {
     let header = "job_id,job_name,run_id,period_start_time,period_end_time,execution_duration_seconds";
     let export = format!("{header}\n7,etl,1,{},{},239.812\n", at(1, 120), at(1, 125));

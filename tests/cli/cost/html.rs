@@ -90,3 +90,19 @@ fn a_file_that_ends_in_html_needs_no_format() {
         assert!(is_html(&["x.html"]) && !is_html(&["x.txt"]) && !is_html(&["x.html", "--format", "json"]), "{command}");
     }
 }
+
+#[test]
+fn no_change_or_sum_of_unpriced_work_is_shown_as_zero() {
+    let mut paused = jobs::on_own_cluster("idle", jobs::DAILY);
+    paused["schedule"]["pause_status"] = json!("PAUSED");
+    let project = jobs::project("", &[paused, jobs::job("etl", jobs::DAILY, json!([jobs::task("t", json!({}))]))]);
+    let sweep = project.run(&["cost", "--sweep", "num_workers=1"]).stdout;
+    assert!(sweep.lines().any(|line| line.starts_with("Change") && line.ends_with(" ?")), "{sweep}");
+
+    project.write("usage.csv", "sku_name,usage_date,usage_quantity,job_id\nPREMIUM_NEW,2026-11-01,5,7\n");
+    let page = project.run(&["cost", "--history", "usage.csv", "--format", "html"]).stdout;
+    for start in ["aria-label=\"The bill\"", "id=\"sums\""] {
+        let section = between(&page, start, "</section>");
+        assert!(section.contains("unpriced") && !section.contains("$0.00"), "{section}");
+    }
+}

@@ -91,8 +91,9 @@ fn explain_shows_arithmetic_that_adds_up() {
     · workers: i3.xlarge on demand      3       1       3 VM-hour  $0.30  $0.9000
     Total                                                                 $6.9000
 
-    Its hours on cluster team are its share of that bill, 100%, by its tasks' minutes there. Count ×
-    hours = quantity, and quantity × price = amount. A count of DBUs is nodes × DBUs an hour.
+    It is charged 100% of the hours of cluster team, in proportion to the time that its tasks spend
+    there. Count × hours = quantity, and quantity × price = amount. A count of DBUs is nodes × DBUs an
+    hour.
 
     A month
     - 30.4167 runs × $6.9000 = $209.88

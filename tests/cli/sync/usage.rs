@@ -97,6 +97,17 @@ fn saves_sums_that_price_as_the_exports_do_and_name_no_user() {
 }
 
 #[test]
+fn a_saved_bill_is_not_mixed_with_one_of_another_length() {
+    let setup = setup();
+    setup.synced(&USAGE);
+    setup.project.write("day.csv", format!("sku_name,usage_date,usage_quantity,job_id\n{JOBS},2026-11-01,20,8\n"));
+    let saved = format!("--history={FOLDER}/usage.json");
+    let run = setup.project.run(&["cost", "--history=day.csv", &saved, "--as-of=2027-01-01", "--format=json"]);
+    assert!(run.stderr.contains("is left out: it covers 30 days"), "{}", run.stderr);
+    assert_eq!(run.json()["reconciliation"]["billed_per_month"], "91.2500");
+}
+
+#[test]
 fn a_later_sync_keeps_the_usage_and_wakes_nothing() {
     let setup = setup();
     setup.synced(&USAGE);
