@@ -100,10 +100,16 @@ impl Glance {
 }
 
 fn imports(text: &str) -> Vec<String> {
+    // A backslash continues a statement on the next line.
+    let text = text.replace("\\\n", " ").replace("\\\r\n", " ");
     let mut found = Vec::new();
-    for (at, keyword) in text.match_indices("import ") {
+    for (at, keyword) in text.match_indices("import") {
+        let after = &text[at + keyword.len()..];
+        if !after.starts_with([' ', '\t', '(', '*']) {
+            continue;
+        }
         let before = text[..at].rsplit(['\n', '\r', ';', ':']).next().unwrap_or_default();
-        let after = text[at + keyword.len()..].trim_start_matches([' ', '\\', '\r', '\n']);
+        let after = after.trim_start_matches([' ', '\t']);
         let list = || match after.strip_prefix('(') {
             Some(enclosed) => enclosed.split(')').next(),
             None => after.split(['\n', '\r', ';']).next(),

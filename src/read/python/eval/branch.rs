@@ -4,6 +4,7 @@ use std::mem;
 use std::rc::Rc;
 
 use super::heap::{Heap, Id, Object, Scope};
+use super::value::Opaque;
 use super::{Data, Dict, Flow, List, MOST_NESTING, Machine, Value};
 use crate::source::Span;
 
@@ -163,13 +164,19 @@ impl<'a> Machine<'a> {
         before
     }
 
-    /// A name that only one path sets keeps that value: on the other, using it would fail.
+    /// Joins two versions of a scope. A name that only one path sets keeps that value, since using it on the other path
+    /// would fail, unless a class supplies it there.
     fn merge_scopes(&mut self, meeting: &Meeting<'_, 'a>, ours: &Scope<'a>, theirs: &Scope<'a>) -> Object<'a> {
         self.charge(ours.names.len() / 4);
         let mut scope = ours.clone();
         for (name, other) in &theirs.names {
-            let merged = ours.names.get(name).map_or_else(|| other.clone(), |own| self.merge(meeting, own, other, 0));
-            scope.names.insert(name, merged);
+            let own = ours.names.get(name).or_else(|| meeting.ours.inherited(ours, name));
+            scope.names.insert(name, own.map_or_else(|| other.clone(), |own| self.merge(meeting, own, other, 0)));
+        }
+        for (name, own) in &ours.names {
+            if let Some(other) = meeting.theirs.inherited(theirs, name).filter(|_| !theirs.names.contains_key(name)) {
+                scope.names.insert(name, self.merge(meeting, own, other, 0));
+            }
         }
         Object::Scope(scope)
     }
@@ -184,7 +191,7 @@ impl<'a> Machine<'a> {
             let merged = match (ours.entries.get(key), theirs.entries.get(key)) {
                 (Some((_, own)), Some((_, other))) => self.merge(meeting, own, other, depth + 1),
                 _ if value.is_none() => value.clone(),
-                _ => meeting.unknown_at(value, None),
+                _ => meeting.unknown(None, value),
             };
             dict.entries.insert(key.clone(), (written.clone(), merged));
         }
@@ -221,7 +228,7 @@ impl<'a> Machine<'a> {
                 return placed(Value::computed(Data::Json(Rc::new(merged)), meeting.cause));
             }
         }
-        meeting.unknown_at(theirs, ours.hint())
+        meeting.unknown(Some(ours), theirs)
     }
 
     fn is_same(&self, ours: &Value<'a>, theirs: &Value<'a>) -> bool {
@@ -256,7 +263,10 @@ fn is_same_import(ours: &str, theirs: &str) -> bool {
 }
 
 impl<'a> Meeting<'_, 'a> {
-    fn unknown_at(&self, value: &Value<'a>, hint: Option<&'static str>) -> Value<'a> {
-        Value::hinted(self.cause, hint.or(value.hint()).unwrap_or(CONDITIONAL)).through(value.origin.use_site())
+    /// The unknown that replaces a value on which two paths differ. `other` is `None` where only one path has a value.
+    fn unknown(&self, other: Option<&Value<'a>>, value: &Value<'a>) -> Value<'a> {
+        let hint = other.and_then(Value::hint).or(value.hint()).unwrap_or(CONDITIONAL);
+        let may_be_absent = other.is_none_or(Value::may_be_absent) || value.may_be_absent();
+        Opaque { may_be_absent, ..Opaque::new(self.cause, Some(hint)) }.into_value().through(value.origin.use_site())
     }
 }

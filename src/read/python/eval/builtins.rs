@@ -21,7 +21,7 @@ impl<'a> Machine<'a> {
         let data = match path {
             "builtins.dict" | "collections.OrderedDict" => {
                 let mut dict = call.at(0).map(|first| self.entries(first)).unwrap_or_default();
-                dict.add(call.named.clone());
+                dict.update(call.named.clone());
                 return Some(self.new_dict(dict, span));
             }
             "copy.copy" => return Some(self.shallow_copy(call.at(0)?)),
@@ -96,6 +96,7 @@ impl<'a> Machine<'a> {
             ("float", _) => Data::Float(number()?),
             ("bool", _) => Data::Bool(self.truth(first)?),
             ("abs", Data::Int(number)) => Data::Int(number.checked_abs()?),
+            ("len", _) if self.dict(first).is_some_and(|dict| dict.values().any(Value::may_be_absent)) => return None,
             ("len", _) => Data::Int(self.iterate(first).whole()?.len() as i64),
             ("isinstance", _) => Data::Bool(self.is_instance(first, call.at(1)?)?),
             ("any" | "all", _) => {
@@ -107,11 +108,11 @@ impl<'a> Machine<'a> {
                 self.iterate(first).whole()?.iter().try_fold(0_i64, |sum, item| sum.checked_add(item.as_int()?))?,
             ),
             ("min" | "max", _) => {
-                let all = if call.at(1).is_some() {
-                    self.new_list(call.positional.clone(), call.span)
-                } else {
-                    first.clone()
-                };
+                let mut all = if call.at(1).is_some() { call.positional.clone() } else { self.iterate(first) };
+                // Of several that are equally large, `max` gives the first.
+                if name == "max" {
+                    all.items.reverse();
+                }
                 let items = self.sorted(&all, call)?.items;
                 return if name == "min" { items.first() } else { items.last() }
                     .map(|item| item.clone().through(call.span));
@@ -132,7 +133,10 @@ impl<'a> Machine<'a> {
                 }
                 list
             }
-            "sorted" => self.sorted(call.at(0)?, call)?,
+            "sorted" => {
+                let list = self.iterate(call.at(0)?);
+                self.sorted(&list, call)?
+            }
             "reversed" => List::of(self.iterate(call.at(0)?).whole()?.iter().rev().cloned().collect()),
             "range" => {
                 let bounds: Vec<i64> = call.positional.whole()?.iter().map(Value::as_int).collect::<Option<_>>()?;
@@ -250,5 +254,5 @@ fn seconds(call: &Call<'_>) -> Option<i64> {
         }
     }
     let is_whole = counted == call.values().count() && !call.named.open && !call.positional.open;
-    total.to_i64().filter(|_| is_whole)
+    total.round().to_i64().filter(|_| is_whole)
 }

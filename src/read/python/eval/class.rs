@@ -1,14 +1,17 @@
 //! The project's own classes: plain ones, dataclasses and their like, and enums.
 
+use std::cell::OnceCell;
 use std::mem;
 use std::rc::Rc;
 
 use ruff_python_ast::{self as ast, Expr, Stmt};
+use rustc_hash::FxHashMap;
 
-use super::heap::Object;
+use super::heap::{Object, Scope};
 use super::value::{Binding, Class};
 use super::{Call, Data, Dict, Frame, Id, Machine, Value};
 use crate::source::Span;
+use crate::text;
 
 const MOST_BASES: usize = 32;
 /// Where an enum's member keeps its value.
@@ -19,7 +22,7 @@ impl<'a> Machine<'a> {
         let span = self.span(&definition.name);
         let outer = self.frame.scope;
         let scope = self.new_scope(Some(outer));
-        let mut class = Class { lineage: vec![scope], foreign_bases: Vec::new(), fields: Vec::new() };
+        let mut class = Class { lineage: vec![scope], foreign_bases: Vec::new(), fields: Vec::new(), member_keys: OnceCell::new() };
         for base in definition.bases() {
             let base = self.evaluate(base);
             if let Data::Class(base) = &base.data {
@@ -30,11 +33,13 @@ impl<'a> Machine<'a> {
                 class.foreign_bases.push(base.path().to_owned());
             }
         }
-        class.lineage.truncate(MOST_BASES);
+        // As in Python, a base that several others share comes after all of them.
+        class.lineage = text::distinct(class.lineage.iter().rev().copied()).into_iter().rev().take(MOST_BASES).collect();
         class.foreign_bases.truncate(MOST_BASES);
-        class.fields.extend(definition.body.iter().filter_map(annotated_name));
-        let mut seen = rustc_hash::FxHashSet::default();
-        class.fields.retain(|field| seen.insert(*field));
+        class.fields = text::distinct(class.fields.iter().copied().chain(definition.body.iter().filter_map(field_name)));
+        if let Some(Object::Scope(own)) = self.object_mut(scope) {
+            own.classes = class.lineage[1..].to_vec();
+        }
         let class = Rc::new(class);
 
         let earlier = self.defined.len();
@@ -54,12 +59,17 @@ impl<'a> Machine<'a> {
 
     fn make_members(&mut self, class: &Rc<Class<'a>>, span: Span) {
         let names = self.heap.scope(class.lineage[0]).map(|scope| scope.names.clone()).unwrap_or_default();
+        let mut keys = FxHashMap::default();
         for (name, value) in names.into_iter().filter(|(_, value)| !matches!(value.data, Data::Function(..))) {
             let scope = self.new_scope(None);
+            keys.extend(value.as_key().map(|key| (scope, key)));
             self.set_name(scope, "name", Value::text(name, span));
             self.set_name(scope, "value", value.clone());
             self.set_name(scope, MEMBER_VALUE, value.clone());
             self.set_name(class.lineage[0], name, Value::computed(Data::Instance(class.clone(), scope), value.span()));
+        }
+        if ["builtins.str", "builtins.int", "StrEnum", "IntEnum"].iter().any(|base| class.derives_from(base)) {
+            class.member_keys.get_or_init(|| keys);
         }
     }
 
@@ -95,7 +105,8 @@ impl<'a> Machine<'a> {
     }
 
     pub(super) fn blank_instance(&mut self, class: &Rc<Class<'a>>, span: Span) -> Value<'a> {
-        Value::computed(Data::Instance(class.clone(), self.new_scope(None)), span)
+        let scope = self.allocate(Object::Scope(Scope { classes: class.lineage.clone(), ..Scope::default() }));
+        Value::computed(Data::Instance(class.clone(), scope), span)
     }
 
     /// An instance made elsewhere. What its constructor leaves empty, other methods may since have filled.
@@ -171,6 +182,13 @@ impl Class<'_> {
     }
 }
 
-fn annotated_name(statement: &Stmt) -> Option<&str> {
-    Some(statement.as_ann_assign_stmt()?.target.as_name_expr()?.id.as_str())
+/// The field of a dataclass that a statement declares: any annotated name but a `ClassVar`.
+fn field_name(statement: &Stmt) -> Option<&str> {
+    let ast::StmtAnnAssign { target, annotation, .. } = statement.as_ann_assign_stmt()?;
+    let is_class_var = match annotation.as_subscript_expr().map_or(&**annotation, |generic| &*generic.value) {
+        Expr::Name(name) => name.id == "ClassVar",
+        Expr::Attribute(attribute) => &attribute.attr == "ClassVar",
+        _ => false,
+    };
+    Some(target.as_name_expr().filter(|_| !is_class_var)?.id.as_str())
 }

@@ -1,5 +1,6 @@
 //! Lists and dicts: items, slices, copies and methods.
 
+use std::cmp::Ordering;
 use std::rc::Rc;
 
 use super::{Call, Data, Dict, List, MOST_ITEMS, MOST_NESTING, Machine, Value, operator};
@@ -220,7 +221,7 @@ impl<'a> Machine<'a> {
             }
             "update" => {
                 let mut entries = call.at(0).map(|other| self.entries(other)).unwrap_or_default();
-                entries.add(call.named.clone());
+                entries.update(call.named.clone());
                 self.update_dict(owner, entries);
                 Some(none)
             }
@@ -259,7 +260,10 @@ impl<'a> Machine<'a> {
             }
             "reverse" => self.list_mut(owner)?.items.reverse(),
             "clear" => *self.list_mut(owner)? = List::default(),
-            "sort" => *self.list_mut(owner)? = self.sorted(owner, call).unwrap_or_else(List::unknown),
+            "sort" => {
+                let list = self.iterate(owner);
+                *self.list_mut(owner)? = self.sorted(&list, call).unwrap_or_else(List::unknown);
+            }
             "add" | "update" | "discard" => *self.list_mut(owner)? = List::unknown(),
             _ => return None,
         }
@@ -275,22 +279,30 @@ impl<'a> Machine<'a> {
         None
     }
 
-    /// A collection in order, by the `key` and `reverse` of a call.
-    pub(super) fn sorted(&mut self, collection: &Value<'a>, call: &Call<'a>) -> Option<List<'a>> {
+    /// A list in order, by the `key` and `reverse` of a call.
+    pub(super) fn sorted(&mut self, list: &List<'a>, call: &Call<'a>) -> Option<List<'a>> {
         let mut keyed = Vec::new();
-        for item in self.iterate(collection).whole()? {
+        for item in list.whole()? {
             let key = call
                 .named
                 .given("key")
                 .map_or_else(|| item.clone(), |key| self.call(key, Call::of(call.span, vec![item.clone()])));
-            // Pairs, as from `dict.items()`, go by their first part.
-            let key = self.list(&key).and_then(|pair| pair.items.first()).unwrap_or(&key).clone();
-            keyed.push((key, item.clone()));
+            let parts = if self.list(&key).is_some() { self.iterate(&key).items } else { vec![key] };
+            if self.is_exhausted() {
+                return None;
+            }
+            keyed.push((parts, item.clone()));
         }
-        keyed.iter().all(|(key, _)| operator::order(key, &keyed[0].0).is_some()).then_some(())?;
+        // Tuples are compared part by part, for as long as the parts are known.
+        let Some((first, _)) = keyed.first() else { return Some(List::default()) };
+        let is_comparable = |(at, part): &(usize, &Value<'a>)| {
+            keyed.iter().all(|(parts, _)| parts.get(*at).and_then(|other| operator::order(part, other)).is_some())
+        };
+        let compared = Some(first.iter().enumerate().take_while(is_comparable).count()).filter(|count| *count > 0)?;
         let reverse = call.named.get("reverse").map_or(Some(false), |flag| self.truth(flag))?;
         keyed.sort_by(|(a, _), (b, _)| {
-            let order = operator::order(a, b).unwrap_or(std::cmp::Ordering::Equal);
+            let mut orders = a.iter().zip(b).take(compared).filter_map(|(a, b)| operator::order(a, b));
+            let order = orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal);
             if reverse { order.reverse() } else { order }
         });
         Some(List::of(keyed.into_iter().map(|(_, item)| item).collect()))

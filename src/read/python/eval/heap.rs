@@ -25,6 +25,8 @@ pub enum Object<'a> {
 pub struct Scope<'a> {
     pub names: IndexMap<&'a str, Value<'a>, FxBuildHasher>,
     pub parent: Option<Id>,
+    /// For an instance or a class: the scopes of the classes that supply the attributes it does not set itself.
+    pub classes: Vec<Id>,
 }
 
 type Page<'a> = [Option<Rc<Object<'a>>>; PAGE_SIZE];
@@ -70,7 +72,12 @@ impl<'a> Heap<'a> {
         self.scope(scope)?.names.get(name)
     }
 
-    /// What a copy or a comparison costs.
+    /// The attribute of this name that an instance or a class gets from its classes.
+    pub fn inherited(&self, scope: &Scope<'a>, name: &str) -> Option<&Value<'a>> {
+        scope.classes.iter().find_map(|class| self.name(*class, name))
+    }
+
+    /// The number of pages, which measures what it costs to copy or compare the heap.
     pub fn pages(&self) -> usize {
         self.pages.len()
     }

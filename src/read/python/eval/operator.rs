@@ -3,25 +3,28 @@
 use std::cmp::Ordering;
 
 use ruff_python_ast::{self as ast, CmpOp, Operator, UnaryOp};
-use rust_decimal::Decimal;
-use rust_decimal::prelude::ToPrimitive;
 
 use super::{Data, List, MOST_ITEMS, MOST_NESTING, MOST_TEXT, Machine, Value};
+use crate::model::parse_number;
 use crate::read::python::library;
 use crate::source::Span;
 
 impl<'a> Machine<'a> {
     pub fn truth(&self, value: &Value<'a>) -> Option<bool> {
-        let sized = |length: usize, open: bool| (length > 0 || !open).then_some(length > 0);
         match &value.data {
             Data::None => Some(false),
             Data::Bool(_) | Data::Int(_) | Data::Float(_) => value.as_number().map(|number| !number.is_zero()),
             Data::Seconds(seconds) => Some(*seconds != 0),
             Data::Text(text) => Some(!text.is_empty()),
-            Data::List(_) => self.list(value).and_then(|list| sized(list.items.len(), list.open)),
-            Data::Dict(_) => self
-                .dict(value)
-                .and_then(|dict| sized(dict.entries.len() + usize::from(dict.class.is_some()), dict.open)),
+            Data::List(_) => {
+                let List { items, open } = self.list(value)?;
+                (!items.is_empty() || !open).then_some(!items.is_empty())
+            }
+            Data::Dict(_) => {
+                let dict = self.dict(value)?;
+                let has_entry = dict.class.is_some() || dict.values().any(|entry| !entry.may_be_absent());
+                (has_entry || (dict.entries.is_empty() && !dict.open)).then_some(has_entry)
+            }
             Data::Unknown(_) | Data::Method(..) => None,
             _ => Some(true),
         }
@@ -141,8 +144,10 @@ impl<'a> Machine<'a> {
             return Some(text.contains(item.as_str()?));
         }
         if let Some(dict) = self.dict(collection) {
-            let found = dict.entries.contains_key(&item.as_key()?);
-            return (found || !dict.open).then_some(found);
+            return match dict.entries.get(&item.as_key()?) {
+                Some((_, value)) => (!value.may_be_absent()).then_some(true),
+                None => (!dict.open).then_some(false),
+            };
         }
         let list = self.iterate(collection);
         any(list.items.iter().map(|other| self.equals(item, other))).filter(|found| *found || !list.open)
@@ -218,21 +223,42 @@ pub(super) fn all(answers: impl Iterator<Item = Option<bool>>) -> Option<bool> {
 }
 
 fn arithmetic<'a>(operator: Operator, left: &Value<'a>, right: &Value<'a>) -> Option<Data<'a>> {
-    let (a, b) = (left.as_number()?, right.as_number()?);
+    if let (Some(a), Some(b)) = (left.as_int(), right.as_int())
+        && operator != Operator::Div
+    {
+        return integer_arithmetic(operator, a, b).map(Data::Int);
+    }
+    // Python's floats are binary, and their rounding shows: `math.ceil(50 * 1.1)` is 56.
+    let float = |value: &Value<'a>| value.as_number()?.to_string().parse::<f64>().ok();
+    let (a, b) = (float(left)?, float(right)?);
+    let remainder = if a % b != 0.0 && (a < 0.0) != (b < 0.0) { a % b + b } else { a % b };
     let result = match operator {
-        Operator::Add => a.checked_add(b)?,
-        Operator::Sub => a.checked_sub(b)?,
-        Operator::Mult => a.checked_mul(b)?,
-        Operator::Div => return a.checked_div(b).map(Data::Float),
-        Operator::FloorDiv => a.checked_div(b)?.floor(),
-        Operator::Mod => a.checked_sub(a.checked_div(b)?.floor().checked_mul(b)?)?,
-        Operator::Pow => Decimal::from(left.as_int()?.checked_pow(right.as_int()?.try_into().ok()?)?),
-        Operator::LShift => a.checked_mul(2_i64.checked_pow(right.as_int()?.try_into().ok()?)?.into())?,
-        Operator::RShift => left.as_int()?.checked_shr(right.as_int()?.try_into().ok()?)?.into(),
-        Operator::BitOr => (left.as_int()? | right.as_int()?).into(),
-        Operator::BitAnd => (left.as_int()? & right.as_int()?).into(),
-        Operator::BitXor => (left.as_int()? ^ right.as_int()?).into(),
-        Operator::MatMult => return None,
+        Operator::Add => a + b,
+        Operator::Sub => a - b,
+        Operator::Mult => a * b,
+        Operator::Div => a / b,
+        Operator::FloorDiv => ((a - remainder) / b).round(),
+        Operator::Mod => remainder,
+        _ => return None,
     };
-    if left.as_int().and(right.as_int()).is_some() { result.to_i64().map(Data::Int) } else { Some(Data::Float(result)) }
+    parse_number(&result.to_string()).map(Data::Float)
+}
+
+fn integer_arithmetic(operator: Operator, a: i64, b: i64) -> Option<i64> {
+    // Python rounds a quotient down, where Rust rounds it towards zero.
+    let quotient = || Some(a.checked_div(b)? - i64::from(a % b != 0 && (a < 0) != (b < 0)));
+    match operator {
+        Operator::Add => a.checked_add(b),
+        Operator::Sub => a.checked_sub(b),
+        Operator::Mult => a.checked_mul(b),
+        Operator::FloorDiv => quotient(),
+        Operator::Mod => a.checked_sub(quotient()?.checked_mul(b)?),
+        Operator::Pow => a.checked_pow(b.try_into().ok()?),
+        Operator::LShift => a.checked_mul(2_i64.checked_pow(b.try_into().ok()?)?),
+        Operator::RShift => a.checked_shr(b.try_into().ok()?),
+        Operator::BitOr => Some(a | b),
+        Operator::BitAnd => Some(a & b),
+        Operator::BitXor => Some(a ^ b),
+        Operator::Div | Operator::MatMult => None,
+    }
 }

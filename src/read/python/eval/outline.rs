@@ -1,8 +1,6 @@
 //! What is known of text that is partly unknown. A call to the REST API is told by the end of its address, and its host
 //! is nearly always unknown.
 
-use std::rc::Rc;
-
 use super::value::Opaque;
 use super::{Call, Data, List, Machine, Value, strings};
 use crate::source::Span;
@@ -38,10 +36,7 @@ impl<'a> Value<'a> {
     /// Only what may be part of an address is worth keeping.
     fn outlined(span: Span, hint: Option<&'static str>, outline: &str) -> Self {
         let outline = Some(end_of(outline)).filter(|end| end.contains('/')).unwrap_or_default().to_owned();
-        Self::computed(
-            Data::Unknown(Rc::new(Opaque { source: span, hint, path: String::new(), outline, node_query: None })),
-            span,
-        )
+        Opaque { outline, ..Opaque::new(span, hint) }.into_value()
     }
 
     pub(super) fn has_outline(&self) -> bool {

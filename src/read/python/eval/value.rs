@@ -1,6 +1,6 @@
 //! Python's values, as far as they can be known, each with the place it came from.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use jiff::civil::Date;
 use ruff_python_ast::{Expr, Parameters, Stmt};
 use rust_decimal::Decimal;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::heap::Id;
 use crate::model::{NodeQuery, Origin, Provenance, Reference};
@@ -58,7 +58,21 @@ pub struct Opaque {
     pub path: String,
     /// What is known of it as text, or nothing.
     pub outline: String,
+    /// Set where it is whichever node type a selector, such as `select_node_type`, chooses.
     pub node_query: Option<NodeQuery>,
+    /// Whether it stands in a dict under a key that only one side of an unknown condition sets.
+    pub may_be_absent: bool,
+}
+
+impl Opaque {
+    pub fn new(source: Span, hint: Option<&'static str>) -> Self {
+        Self { source, hint, path: String::new(), outline: String::new(), node_query: None, may_be_absent: false }
+    }
+
+    pub fn into_value<'a>(self) -> Value<'a> {
+        let span = self.source;
+        Value::computed(Data::Unknown(Rc::new(self)), span)
+    }
 }
 
 pub struct Function<'a> {
@@ -99,6 +113,8 @@ pub struct Class<'a> {
     pub foreign_bases: Vec<String>,
     /// Its annotated names, which a dataclass takes as arguments.
     pub fields: Vec<&'a str>,
+    /// For an enum of text or of integers: each member's value, which is the same dict key as the member.
+    pub member_keys: OnceCell<FxHashMap<Id, Key>>,
 }
 
 #[derive(Clone, Default)]
@@ -156,17 +172,12 @@ impl<'a> Value<'a> {
     }
 
     pub fn opaque(span: Span, hint: Option<&'static str>, path: String) -> Self {
-        Self::computed(
-            Data::Unknown(Rc::new(Opaque { source: span, hint, path, outline: String::new(), node_query: None })),
-            span,
-        )
+        Opaque { path, ..Opaque::new(span, hint) }.into_value()
     }
 
     /// Whichever node type a selector chooses.
     pub fn selected_node_type(span: Span, hint: Option<&'static str>, query: NodeQuery) -> Self {
-        let opaque =
-            Opaque { source: span, hint, path: String::new(), outline: String::new(), node_query: Some(query) };
-        Self::computed(Data::Unknown(Rc::new(opaque)), span)
+        Opaque { node_query: Some(query), ..Opaque::new(span, hint) }.into_value()
     }
 
     pub fn node_query(&self) -> Option<NodeQuery> {
@@ -197,6 +208,10 @@ impl<'a> Value<'a> {
 
     pub fn is_unknown(&self) -> bool {
         matches!(self.data, Data::Unknown(_) | Data::Method(..))
+    }
+
+    pub fn may_be_absent(&self) -> bool {
+        matches!(&self.data, Data::Unknown(opaque) if opaque.may_be_absent)
     }
 
     pub fn is_none(&self) -> bool {
@@ -235,7 +250,9 @@ impl<'a> Value<'a> {
         match &self.data {
             Data::None => Some(Key::None),
             Data::Text(text) => Some(Key::Text(text.clone())),
-            Data::Instance(_, id) => Some(Key::Object(*id)),
+            Data::Instance(class, id) => {
+                Some(class.member_keys.get().and_then(|keys| keys.get(id)).cloned().unwrap_or(Key::Object(*id)))
+            }
             _ => self.as_int().map(Key::Int),
         }
     }
@@ -247,8 +264,8 @@ impl<'a> Value<'a> {
             Data::Bool(flag) => if *flag { "True" } else { "False" }.to_owned(),
             Data::Int(number) => number.to_string(),
             Data::Float(number) if number.is_integer() => format!("{}.0", number.normalize()),
-            // Longer fractions come from division, where a float's digits are not a decimal's.
-            Data::Float(number) if number.normalize().scale() <= 4 => number.normalize().to_string(),
+            // Python writes a smaller number with an exponent.
+            Data::Float(number) if number.abs() >= Decimal::new(1, 4) => number.normalize().to_string(),
             Data::Text(text) => text.to_string(),
             _ => return None,
         })
