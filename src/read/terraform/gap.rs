@@ -81,3 +81,18 @@ impl Fault {
         }
     }
 }
+
+/// Whether any operand is true (`deciding` is true) or all are (it is false). An operand that equals `deciding` gives the
+/// answer whatever the unknown ones turn out to be. Since Terraform 1.12, those after it may even be in error.
+pub fn decide(deciding: bool, operands: impl IntoIterator<Item = Outcome<bool>>) -> Outcome<bool> {
+    let mut answer = Ok(!deciding);
+    for operand in operands {
+        match operand {
+            Ok(flag) if flag == deciding => return Ok(deciding),
+            Ok(_) => {}
+            Err(Fault::Error) => return answer.and(Err(Fault::Error)),
+            unknown => answer = answer.and(unknown),
+        }
+    }
+    answer
+}

@@ -43,6 +43,23 @@ fn expressions_give_what_terraform_gives() {
     }
 }
 
+#[test]
+fn a_known_operand_decides_a_condition_beside_an_unknown_one() {
+    let decided = "[false && var.u, var.u && false, var.u || true, alltrue([var.u, false]), anytrue([var.u, true])]";
+    assert_eq!(value_of("variable \"u\" {}", decided), json!([false, false, true, false, true]));
+    let open = "[true && var.u, var.u || false, alltrue([var.u, true]), anytrue([false, var.u])]";
+    assert_eq!(plain(&value_of("variable \"u\" {}", open)), json!(["?", "?", "?", "?"]));
+}
+
+#[test]
+fn a_set_of_files_too_deep_to_list_is_unknown() {
+    for (levels, expected) in [(16, json!(1)), (17, json!("?"))] {
+        let source = holding("length(fileset(path.module, \"**/*.txt\"))");
+        let project = Project::new(&[("main.tf", &source), (&format!("{}a.txt", "d/".repeat(levels)), "")]);
+        assert_eq!(plain(&held(&project, &[])), expected);
+    }
+}
+
 /// The expected value is that of `terraform console` 1.11.4.
 #[test]
 fn types_line_breaks_and_heredocs_give_what_terraform_gives() {

@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use rust_decimal::Decimal;
+
 use super::{Evaluator, Scope};
 use crate::model::Provenance;
 use crate::read::terraform::functions;
-use crate::read::terraform::gap::{Fault, Outcome};
+use crate::read::terraform::gap::{Fault, Outcome, decide};
 use crate::read::terraform::syntax::{BinaryOperator, Expr, For, Form, Loop, Part, UnaryOperator};
 use crate::read::terraform::value::{Data, Fields, LONGEST_TEXT, Typing, Val};
 use crate::source::Span;
@@ -60,12 +62,7 @@ impl Evaluator<'_> {
         use BinaryOperator as Op;
         let (left, right) = (self.eval(left, scope)?, self.eval(right, scope));
         if matches!(operator, Op::And | Op::Or) {
-            let (left, deciding) = (left.flag()?, operator == Op::Or);
-            return match right.and_then(|right| right.flag()) {
-                // Since Terraform 1.12 the right side may be in error where the left decides.
-                Ok(_) | Err(Fault::Error) if left == deciding => Ok(left.into()),
-                right => right.map(Data::from),
-            };
+            return decide(operator == Op::Or, [left.flag(), right.and_then(|right| right.flag())]).map(Data::from);
         }
         let right = right?;
         if matches!(operator, Op::Eq | Op::NotEq) {
@@ -84,7 +81,7 @@ impl Evaluator<'_> {
             Op::Greater => return Ok((left > right).into()),
             _ => return Ok((left >= right).into()),
         };
-        number.map(Data::from).ok_or_else(Fault::unsupported)
+        number.map(without_rounding_error).map(Data::from).ok_or_else(Fault::unsupported)
     }
 
     fn conditional(&mut self, [condition, yes, no]: &[Expr; 3], scope: &Scope) -> Outcome<Val> {
@@ -165,4 +162,11 @@ impl Evaluator<'_> {
         }
         Ok(())
     }
+}
+
+/// Rounds a number that misses a whole number only in its last digits. Terraform keeps far more digits than a `Decimal`,
+/// so for Terraform `ceil(6 * (2 / 3))` is 4.
+fn without_rounding_error(number: Decimal) -> Decimal {
+    let rounded = number.round_dp(20);
+    if rounded.is_integer() && !rounded.is_zero() { rounded } else { number }
 }

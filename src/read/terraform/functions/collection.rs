@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::Arguments;
-use crate::read::terraform::gap::{Fault, Outcome};
+use crate::read::terraform::gap::{Fault, Outcome, decide};
 use crate::read::terraform::value::{Data, Fields, HEAVIEST, Val};
 
 pub(super) fn call(name: &str, arguments: &Arguments) -> Outcome<Option<Val>> {
@@ -16,8 +16,8 @@ pub(super) fn call(name: &str, arguments: &Arguments) -> Outcome<Option<Val>> {
         "tostring" | "tonumber" | "tobool" | "tolist" | "toset" | "tomap" => {
             return convert(name, arguments.get(0)?).map(Some);
         }
-        "alltrue" => flags(arguments)?.into_iter().all(|flag| flag).into(),
-        "anytrue" => flags(arguments)?.contains(&true).into(),
+        "alltrue" => decide(false, flags(arguments)?)?.into(),
+        "anytrue" => decide(true, flags(arguments)?)?.into(),
         "chunklist" => chunks(arguments)?,
         "compact" => compact(arguments.items(0)?)?.into(),
         "concat" => all_items(&arguments.values)?.concat().into(),
@@ -140,8 +140,8 @@ fn one(arguments: &Arguments) -> Outcome<Val> {
     }
 }
 
-fn flags(arguments: &Arguments) -> Outcome<Vec<bool>> {
-    arguments.items(0)?.iter().map(|item| if item.is_null() { Ok(false) } else { item.flag() }).collect()
+fn flags(arguments: &Arguments) -> Outcome<Vec<Outcome<bool>>> {
+    Ok(arguments.items(0)?.iter().map(|item| if item.is_null() { Ok(false) } else { item.flag() }).collect())
 }
 
 fn chunks(arguments: &Arguments) -> Outcome<Data> {

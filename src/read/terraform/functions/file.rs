@@ -84,10 +84,13 @@ fn file_set(evaluator: &mut Evaluator<'_>, arguments: &Arguments) -> Outcome<Dat
     }
     let glob = GlobBuilder::new(pattern).literal_separator(true).build().map_err(|_| Fault::unsupported())?;
     let glob = GlobSet::new([glob]).map_err(|_| Fault::too_large())?;
-    let deepest = if pattern.contains("**") { DEEPEST_FOLDER } else { pattern.matches('/').count() };
+    let deepest = if pattern.contains("**") { usize::MAX } else { pattern.matches('/').count() };
     let (mut pending, mut found) = (vec![(base.clone(), 0)], Vec::new());
     while let Some((folder, depth)) = pending.pop() {
         for path in sources.list(&folder) {
+            if depth > DEEPEST_FOLDER {
+                return Err(Fault::too_large());
+            }
             evaluator.spend(STEPS_PER_ENTRY, arguments.span)?;
             if sources.is_file(&path) {
                 let name = paths::relative(&base, &path);
