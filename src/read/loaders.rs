@@ -24,6 +24,7 @@ pub(super) fn of(context: &Context<'_>, changed: &[PathBuf]) -> Vec<PathBuf> {
 }
 
 fn reads_files(context: &Context<'_>, code: &Path) -> bool {
-    let has_call = |text: &str| ["file(", "fileset(", "fileexists(", "readFile"].iter().any(|call| text.contains(call));
+    const CALLS: [&str; 5] = ["file(", "fileset(", "fileexists(", "readFile", "ReadFile"];
+    let has_call = |text: &str| CALLS.iter().any(|call| text.contains(call));
     matches!(context.sources.load_if(code, has_call), Ok(Some(_)))
 }

@@ -10,3 +10,6 @@ pub(super) use preview::read as read_preview;
 pub(super) use program::{may_hold_yaml_program, read};
 pub(super) use project::{Project, Stack, is_settings_file};
 pub(super) use resource::{Declaration, kind_of_class, snake_case};
+
+/// The advice for everything that Pulumi would know and bricklint does not.
+const CHECK_A_PREVIEW: &str = "check a preview instead: `pulumi preview --json --show-sames | bricklint check -`";

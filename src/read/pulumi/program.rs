@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::{Project, is_settings_file, yaml};
+use super::{CHECK_A_PREVIEW, Project, is_settings_file, yaml};
 use crate::config::PULUMI_PROJECTS;
 use crate::model::{Finding, Node, rule};
 use crate::read::{Context, Reading, out_of_reach};
@@ -86,7 +86,6 @@ fn other_language(context: &Context<'_>, project: &Project, runtime: &Node) -> O
     };
     context.sources.list(project.folder()).iter().any(uses_databricks).then(|| {
         let message = format!("this Pulumi program uses Databricks, and {language} programs are not read");
-        Finding::note(rule::NOT_ANALYSED, runtime.span(), message)
-            .help("check its preview: `pulumi preview --json --show-sames | bricklint check -`")
+        Finding::note(rule::NOT_ANALYSED, runtime.span(), message).help(CHECK_A_PREVIEW)
     })
 }

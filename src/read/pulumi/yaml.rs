@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::resource::kind_of_token;
-use super::{Declaration, Project, Stack, snake_case};
+use super::{CHECK_A_PREVIEW, Declaration, Project, Stack, snake_case};
 use crate::model::{Finding, Kind, Map, Node, Provenance, Reference, Unknown, Value, rule};
 use crate::read::{Context, Reading, provider};
 use crate::source::{Span, paths};
@@ -34,7 +34,14 @@ pub(super) fn read(context: &Context<'_>, project: &Project, program: &Node, sta
         let empty = Node::new(Map::default(), entry.key_span);
         let inputs = evaluator.inputs(entry.node.get("properties").unwrap_or(&empty));
         let declaration = Declaration { kind, name: logical_name(key, &entry.node), inputs, span: entry.key_span };
-        reading.resources.push(declaration.into_resource(&folder, stack, context.sources, &mut reading.findings));
+        let mut resource = declaration.into_resource(&folder, stack, context.sources, &mut reading.findings);
+        if resource.spec.is_unknown() {
+            let message = format!("the properties of this {kind} are not known offline, so it was not checked");
+            let note = Finding::note(rule::NOT_ANALYSED, resource.spec.span(), message).help(CHECK_A_PREVIEW);
+            reading.findings.push(note.about(&resource));
+            resource.facts.partial = true;
+        }
+        reading.resources.push(resource);
     }
     let loaded = evaluator.consulted.iter().filter_map(|path| context.sources.loaded(path));
     // Such a file is part of this program, and must not be read again as a spec of its own.

@@ -61,6 +61,23 @@ fn secrets_and_what_an_environment_may_set_are_unknown() {
 }
 
 #[test]
+fn properties_that_are_unknown_as_a_whole_get_a_note() {
+    let program = "name: lake\nruntime: yaml\nvariables: {made: {fn::invoke: {function: f}}}\n\
+                   resources:\n  etl: {type: 'databricks:Job', properties: '${made}'}\n";
+    let note = "note not-analysed Pulumi.yaml:5 the properties of this job are not known offline, so it was not checked";
+    assert_eq!(Project::new(&[("Pulumi.yaml", program)]).findings(&[]), [note]);
+}
+
+#[test]
+fn the_hook_checks_the_program_that_reads_a_changed_file() {
+    for function in ["fn::readFile", "Fn::ReadFile"] {
+        let program = tagged("name: lake\nruntime: yaml", &format!("owner: {{{function}: owner.txt}}"));
+        let project = Project::committed(&[("Pulumi.yaml", &program), ("owner.txt", "bi")]);
+        assert!(project.run(&["check", "--changed", "owner.txt"]).stdout.contains("Pulumi.yaml:4"), "{function}");
+    }
+}
+
+#[test]
 fn runaway_variables_are_unknown() {
     for next in ["['${v@}', '${v@}']", "${v@}${v@}", "${last}"] {
         let steps: String = (0..60).map(|n| format!("  v{}: {}\n", n + 1, next.replace('@', &n.to_string()))).collect();
