@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Options;
-use crate::source::{Sandbox, Sources, checkout, paths};
+use crate::source::{Sandbox, Sources, checkout, formats, paths};
 
 /// The names of a bundle's root file, in the order that the CLI tries them.
 pub const BUNDLE_ROOTS: [&str; 4] = ["databricks.yml", "databricks.yaml", "bundle.yml", "bundle.yaml"];
@@ -21,7 +21,7 @@ pub(super) fn sandbox(sources: &Sources, root: &Path, options: &Options, also: &
     let inputs = options.paths.iter().filter(|_| !options.changed).chain(&options.policies).chain(also);
     for path in inputs.map(|path| sources.absolute(path)) {
         if !path.starts_with(repository) {
-            let is_code = paths::has_extension(&path, &["tf", "tofu", "py"]);
+            let is_code = paths::has_extension(&path, formats::PROGRAMS);
             let project = project_around(sources, &path).or(path.parent().filter(|_| is_code));
             if let Some(folder) = project {
                 sandbox.allow_folder(folder);

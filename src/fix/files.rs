@@ -9,7 +9,7 @@ use super::document::Document;
 use super::embedded::Embedded;
 use crate::analysis::Analysis;
 use crate::model::Node;
-use crate::source::{self, FileId, SourceFile, Span, paths};
+use crate::source::{self, FileId, SourceFile, Span, formats, paths};
 
 pub(super) struct Files<'a> {
     analysis: &'a Analysis,
@@ -36,9 +36,7 @@ impl<'a> Files<'a> {
     }
 
     fn is_editable(&self, file: &SourceFile) -> bool {
-        let is_terraform =
-            [".tf.json", ".tofu.json", ".tfvars.json"].iter().any(|end| paths::file_name(&file.path).ends_with(end));
-        let is_data = paths::has_extension(&file.path, &["json", "jsonc", "yml", "yaml"]) && !is_terraform;
+        let is_data = paths::has_extension(&file.path, formats::DOCUMENTS) && !formats::is_terraform_json(&file.path);
         is_data && !self.analysis.settings.is_excluded(&file.path) && can_be_saved(file)
     }
 }

@@ -44,6 +44,20 @@ pub struct Unknown {
     pub node_query: Option<super::NodeQuery>,
 }
 
+impl Unknown {
+    /// An unknown that `source` describes, with advice on how to make it known.
+    pub fn hinted(source: impl Into<String>, hint: &str) -> Self {
+        Self { source: source.into(), hint: Some(hint.to_owned()), ..Self::default() }
+    }
+
+    /// The unknown value of an expression, which is quoted without its secrets and cut short.
+    pub fn of_expression(written: &str, hint: Option<&str>) -> Self {
+        const LONGEST: usize = 200;
+        let source = text::shorten(&super::secret::redact(written), LONGEST).into_owned();
+        Self { source, hint: hint.map(str::to_owned), ..Self::default() }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub struct Lookup {
     pub kind: Kind,

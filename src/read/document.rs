@@ -9,7 +9,7 @@ use regex::Regex;
 
 use super::{Context, Reading, api, data_factory, includes, unread};
 use crate::model::{Finding, Node, rule};
-use crate::source::{SourceFile, paths};
+use crate::source::{SourceFile, formats, paths};
 use crate::syntax::{self, Document};
 
 /// Gives a reading if the document is of its format.
@@ -50,10 +50,10 @@ const TELLTALES: &[&str] = &[
 pub(super) fn read(context: &Context<'_>, files: &[PathBuf]) -> Vec<Reading> {
     let given_policies = context.settings.policy_paths();
     let is_document = |path: &&PathBuf| {
-        let by_name = paths::has_extension(path, &["json", "jsonc", "yml", "yaml"]) && !is_part_of_a_project(path);
+        let by_name = paths::has_extension(path, formats::DOCUMENTS) && !is_part_of_a_project(path);
         // A pipe has no extension, and a policy that is given may have any.
         let unnamed = path.extension().is_none() && context.settings.is_named(path);
-        by_name || unnamed || (given_policies.contains(path) && !paths::has_extension(path, &["tf", "tofu", "py"]))
+        by_name || unnamed || (given_policies.contains(path) && !paths::has_extension(path, formats::PROGRAMS))
     };
     let documents: Vec<&PathBuf> = files.iter().filter(is_document).collect();
     // Filtering while threads collect would copy every reading twice.
@@ -65,7 +65,7 @@ pub(super) fn read(context: &Context<'_>, files: &[PathBuf]) -> Vec<Reading> {
 
 /// JSON that means something only to the Terraform module or the bundle around it.
 fn is_part_of_a_project(path: &Path) -> bool {
-    [".tfvars.json", ".tf.json", ".tofu.json"].iter().any(|ending| paths::file_name(path).ends_with(ending))
+    formats::is_terraform_json(path)
         || paths::file_name(path) == "variable-overrides.json"
 }
 

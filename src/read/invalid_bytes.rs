@@ -10,10 +10,9 @@ pub(super) fn make_unknown(sources: &Sources, resources: &mut [Resource]) {
     let is_damaged = |text: &str| text.contains(char::REPLACEMENT_CHARACTER);
     let mut replace = |node: &mut Node| {
         if node.as_str().is_some_and(is_damaged) {
-            let hint = Some("it holds bytes that are not valid text, so its file must be saved as UTF-8".to_owned());
-            // The text may be a secret.
-            let source = "text with invalid bytes".to_owned();
-            node.value = Unknown { source, hint, ..Unknown::default() }.into();
+            let hint = "it holds bytes that are not valid text, so its file must be saved as UTF-8";
+            // The text is not quoted, since it may be a secret.
+            node.value = Unknown::hinted("text with invalid bytes", hint).into();
         } else if let Some(map) = node.as_map_mut().filter(|map| map.keys().any(is_damaged)) {
             map.retain(|key, _| !is_damaged(key));
             map.open = true;

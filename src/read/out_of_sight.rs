@@ -9,10 +9,8 @@ use rustc_hash::FxHashSet;
 use super::{Context, Reading, out_of_reach};
 use crate::config::FILE_NAME;
 use crate::model::{Finding, Inventory, Kind, Severity, rule};
-use crate::source::{FileId, paths};
+use crate::source::{FileId, formats, paths};
 use crate::text;
-
-const SPECS: &[&str] = &["json", "jsonc", "yml", "yaml", "tf", "tofu", "tfvars", "py"];
 
 /// The linked folders that lead outside the repository, and the files that a sparse checkout lacks.
 pub(super) fn unsearched(context: &Context<'_>) -> Vec<Reading> {
@@ -30,7 +28,7 @@ pub(super) fn unsearched(context: &Context<'_>) -> Vec<Reading> {
         links.map(|link| out_of_reach(sources.placeholder(link).start(), "this link")).collect();
 
     let absent: Vec<&PathBuf> =
-        searched.not_checked_out.iter().filter(|path| paths::has_extension(path, SPECS)).filter(is_asked).collect();
+        searched.not_checked_out.iter().filter(|path| paths::has_extension(path, formats::SPECS)).filter(is_asked).collect();
     if let Some(first) = absent.first() {
         let message =
             format!("the sparse checkout leaves out {} that may hold specs", text::count(absent.len(), "file"));

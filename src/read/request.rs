@@ -2,10 +2,10 @@
 
 use crate::model::{Cloud, DEFINITION_FIELDS, Dropped, Finding, Kind, Map, Node, Resource, rule};
 use crate::source::Sources;
-use crate::syntax;
+use crate::{schema, syntax};
 
-/// What Jobs 2.0 keeps on the job and later versions on a task, beside the `*_task` itself.
-pub const TASK_FIELDS: &[&str] = &[
+/// The fields that Jobs 2.0 keeps on the job and later versions on a task, apart from the `*_task` itself.
+const TASK_FIELDS: &[&str] = &[
     "task_key",
     "new_cluster",
     "existing_cluster_id",
@@ -28,6 +28,16 @@ pub const ENDPOINTS: [(&str, Kind, &str); 10] = [
     ("policies/clusters/edit", Kind::Policy, "edit"),
     ("pipelines", Kind::Pipeline, "create"),
 ];
+
+/// Whether a field at the top of a job belongs to its single task, as in Jobs 2.0.
+pub fn is_task_field(key: &str) -> bool {
+    key.ends_with("_task") || TASK_FIELDS.contains(&key)
+}
+
+/// Whether a request for a resource of this kind may have this field at its top.
+pub fn has_field(kind: Kind, key: &str) -> bool {
+    schema::shape(kind).field(key).is_some() || (kind == Kind::Job && is_task_field(key))
+}
 
 /// Finishes a resource that a reader has built: a single task moves into `tasks`, a policy's JSON strings become
 /// objects, and nulls go, since the API reads them as absent.
@@ -57,7 +67,7 @@ fn lift_single_task(job: &mut Node) -> bool {
     let Some(settings) = job.as_map_mut() else { return false };
     task.open = settings.open;
     settings.retain(|key, entry| {
-        let moves = key.ends_with("_task") || TASK_FIELDS.contains(&key);
+        let moves = is_task_field(key);
         if moves {
             task.insert(key, entry.key_span, entry.node.clone());
         }

@@ -225,8 +225,7 @@ fn with_unknowns(spec: &Node) -> Node {
             Some(WITHHELD) => "(withheld)",
             _ => return,
         };
-        let hint = Some("`bricklint sync` leaves out what may be a secret".to_owned());
-        node.value = Unknown { source: source.to_owned(), hint, ..Unknown::default() }.into();
+        node.value = Unknown::hinted(source, "`bricklint sync` leaves out what may be a secret").into();
     });
     spec
 }

@@ -8,9 +8,7 @@ use serde_json::{Value as Json, json};
 
 use super::client::Client;
 use super::{Event, lenses, uri};
-
-/// The files whose text can change a finding or a price. Of any other file, only whether it exists can.
-const READ_FILES: [&str; 2] = ["**/*.{json,jsonc,yml,yaml,toml,tf,tofu,tfvars,py,j2,csv,tsv}", "**/.*ignore"];
+use crate::source::formats;
 
 /// What an editor has open, and what it can do.
 pub struct Editor {
@@ -74,7 +72,9 @@ impl Editor {
 
     pub fn watch_files(&self, client: &Client) {
         const CREATED_OR_DELETED: u8 = 5;
-        let mut watchers = READ_FILES.map(|pattern| json!({"globPattern": pattern})).to_vec();
+        // The text of these files can change a finding or a price. Of any other file, only whether it exists can.
+        let read_files = [format!("**/*.{{{},toml,csv,tsv}}", formats::SPECS.join(",")), "**/.*ignore".to_owned()];
+        let mut watchers = read_files.map(|pattern| json!({"globPattern": pattern})).to_vec();
         watchers.push(json!({"globPattern": "**/*", "kind": CREATED_OR_DELETED}));
         let method = "workspace/didChangeWatchedFiles";
         let registration = json!({"id": "files", "method": method, "registerOptions": {"watchers": watchers}});

@@ -2,6 +2,7 @@
 
 mod decode;
 mod file;
+pub mod formats;
 mod git;
 mod inputs;
 pub mod paths;

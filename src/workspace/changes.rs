@@ -8,10 +8,8 @@ use super::Workspace;
 use crate::analysis::Analysis;
 use crate::config::{self, Options};
 use crate::error::Fatal;
-use crate::source::{Revision, Sources, Tree, checkout, paths, staged};
+use crate::source::{Revision, Sources, Tree, checkout, formats, paths, staged};
 
-/// The extensions of the files that may be part of a project.
-const SPECS: &[&str] = &["json", "jsonc", "yml", "yaml", "toml", "tf", "tofu", "tfvars", "py"];
 /// The extensions of the files that a bundle's tasks may run.
 const TASK_FILES: &[&str] = &["py", "ipynb", "sql", "scala", "r", "whl", "jar", "sh"];
 
@@ -45,7 +43,7 @@ impl Workspace {
     }
 
     fn users_in_last_commit(&self, top: &Path, deleted: &[PathBuf]) -> Result<Vec<PathBuf>, Fatal> {
-        let is_spec = |path: &PathBuf| paths::has_extension(path, SPECS);
+        let is_spec = |path: &PathBuf| paths::has_extension(path, formats::SPECS) || paths::has_extension(path, &["toml"]);
         let revision = match Revision::open(top, "HEAD", &[]) {
             Err(_) if !deleted.iter().any(is_spec) => return Ok(Vec::new()),
             opened => Arc::new(opened?),

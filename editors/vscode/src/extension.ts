@@ -4,7 +4,7 @@ import { commands, type ExtensionContext, type Uri, window, workspace } from "vs
 import { LanguageClient } from "vscode-languageclient/node";
 
 // Files are chosen by name, since another extension may own their language, or none may.
-const SPECS = "**/*.{json,jsonc,yml,yaml,toml,tf,tofu,tfvars,py}";
+const SPECS = "**/*.{json,jsonc,yml,yaml,tf,tofu,tfvars,py,j2,toml}";
 
 let client: LanguageClient | undefined;
 let restarting: Promise<void> = Promise.resolve();

@@ -9,7 +9,7 @@ use crate::analysis::Analysis;
 use crate::check::{Registry, is_about_a_gap};
 use crate::config::BaselineEntry;
 use crate::model::{Finding, Resource, Severity, rule};
-use crate::source::{SourceFile, paths};
+use crate::source::{SourceFile, formats, paths};
 use crate::syntax;
 
 pub(in crate::check) struct Scope<'a> {
@@ -93,7 +93,7 @@ impl<'a> Scope<'a> {
         }
         // It is gone, or holds no spec any more. A variable file may only have been left off the command line.
         let is_broken = |file: Arc<SourceFile>| {
-            paths::has_extension(path, &["json", "jsonc", "yml", "yaml"]) && syntax::parse(&file).is_err()
+            paths::has_extension(path, formats::DOCUMENTS) && syntax::parse(&file).is_err()
         };
         !sources.is_file(path)
             || !(settings.is_excluded(path)

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::model::{Finding, Kind, Node, Resource, rule};
 use crate::read::Context;
-use crate::source::paths;
+use crate::source::{formats, paths};
 use crate::text;
 
 /// What the CLI expects to find at a path.
@@ -27,14 +27,6 @@ const OF_TASKS: &[(&str, Wanted)] = &[
 
 const OF_LIBRARIES: &[(&str, Wanted)] =
     &[("requirements", Wanted::File), ("notebook.path", Wanted::Notebook), ("file.path", Wanted::File)];
-
-/// A notebook's first line, by the extension of its file. Jupyter's have none.
-const HEADERS: [(&str, &str); 4] = [
-    ("py", "# Databricks notebook source"),
-    ("r", "# Databricks notebook source"),
-    ("scala", "// Databricks notebook source"),
-    ("sql", "-- Databricks notebook source"),
-];
 
 /// What is wrong with a path, and what to do about it.
 type Fault = (&'static str, Option<String>);
@@ -135,7 +127,7 @@ fn look_at(context: &Context<'_>, path: &Path, wanted: Wanted) -> Option<Fault> 
 
 /// `None` where the file cannot be read.
 fn is_notebook(context: &Context<'_>, path: &Path) -> Option<bool> {
-    let Some((_, header)) = HEADERS.iter().find(|(extension, _)| paths::has_extension(path, &[extension])) else {
+    let Some(header) = formats::notebook_header(path) else {
         return Some(paths::has_extension(path, &["ipynb"]));
     };
     let mut has_header = None;

@@ -239,12 +239,7 @@ impl Builder<'_> {
             return Some(written.replaced(Reference { kind: Kind::Job, key: callee.name.clone() }));
         }
         let lookup = Lookup { kind: Kind::Job, name: callee.name.clone(), shown_as_reference: true };
-        Some(written.replaced(Unknown {
-            node_query: None,
-            source: callee.name.clone(),
-            hint: None,
-            lookup: Some(lookup),
-        }))
+        Some(written.replaced(Unknown { source: callee.name.clone(), lookup: Some(lookup), ..Unknown::default() }))
     }
 
     fn compute(&mut self, activity: &Node) -> (&'static str, Node) {

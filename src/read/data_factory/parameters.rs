@@ -10,7 +10,6 @@ use super::repository::Repository;
 use crate::model::{Map, Node, Provenance, Unknown, secret};
 use crate::source::Span;
 use crate::syntax::Extent;
-use crate::text;
 
 /// The weight of all the values that one repository's expressions may give.
 const BUDGET: usize = 1_000_000;
@@ -182,11 +181,9 @@ pub fn agreed<T: PartialEq>(mut values: impl Iterator<Item = T>) -> Option<T> {
 }
 
 fn unknown(source: &str, span: Span) -> Node {
-    const LONGEST: usize = 200;
     let hint =
         "it is decided when the pipeline runs; a parameter is known if every trigger and caller gives it one value";
-    let source = text::shorten(&secret::redact(source), LONGEST).into_owned();
-    Node::with(Unknown { source, hint: Some(hint.into()), ..Unknown::default() }, span, Provenance::Computed)
+    Node::with(Unknown::of_expression(source, Some(hint)), span, Provenance::Computed)
 }
 
 fn too_large(span: Span) -> Node {

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use crate::model::{Finding, Node, Provenance, Unknown, rule, secret};
+use crate::model::{Finding, Node, Provenance, Unknown, rule};
 use crate::read::api;
 use crate::source::{SourceFile, Span};
 use crate::syntax::{self, Document};
@@ -48,15 +48,13 @@ pub fn makes_structure(span: Span) -> Finding {
 }
 
 fn unknown(file: &SourceFile, node: &Node) -> Node {
-    const LONGEST: usize = 200;
     let written = file.slice(node.span());
     let written =
         ['"', '\''].iter().find_map(|mark| written.strip_prefix(*mark)?.strip_suffix(*mark)).unwrap_or(written);
     // A filter or a second argument may hold a secret's fallback.
-    let source = if written.contains(['|', ',']) { "a Jinja expression".into() } else { secret::redact(written) };
-    let hint = Some("Jinja fills it in; render the file and check the result".to_owned());
-    let mut node =
-        node.replaced(Unknown { source: crate::text::shorten(&source, LONGEST).into(), hint, ..Unknown::default() });
+    let source = if written.contains(['|', ',']) { "a Jinja expression" } else { written };
+    let hint = "Jinja fills it in; render the file and check the result";
+    let mut node = node.replaced(Unknown::of_expression(source, Some(hint)));
     node.origin.provenance = Provenance::Computed;
     node
 }

@@ -103,13 +103,12 @@ fn replace_reference(node: &mut Node) {
     if let Some((name, kind)) = REFERENCES.iter().find_map(|(start, kind)| Some((text.strip_prefix(start)?, *kind))) {
         *node = looked_up(node, text, name, kind);
     } else if text.starts_with("file://") || text.starts_with("file:fuse://") {
-        let hint = Some("dbx uploads the file, to a path that it makes when it deploys".to_owned());
-        *node = node.replaced(Unknown { source: text.to_owned(), hint, ..Unknown::default() });
+        *node = node.replaced(Unknown::hinted(text, "dbx uploads the file, to a path that it makes when it deploys"));
     }
 }
 
 fn looked_up(node: &Node, source: &str, name: &str, kind: Option<Kind>) -> Node {
     let lookup = kind.map(|kind| Lookup { kind, name: name.to_owned(), shown_as_reference: false });
-    let hint = Some("dbx looks this id up by name; `bricklint sync` fetches what the workspace has".to_owned());
-    node.replaced(Unknown { node_query: None, source: source.to_owned(), hint, lookup })
+    let hint = "dbx looks this id up by name; `bricklint sync` fetches what the workspace has";
+    node.replaced(Unknown { lookup, ..Unknown::hinted(source, hint) })
 }

@@ -2,7 +2,7 @@
 
 use super::{Arguments, Nesting, each_job_cluster, refusal};
 use crate::model::{DEFINITION_FIELDS, Dropped, Finding, Kind, Map, Node, Provenance, Resource, Value, rule};
-use crate::read::request::{TASK_FIELDS, apply_pool_fixups};
+use crate::read::request::{apply_pool_fixups, is_task_field};
 use crate::schema::{self, Shape};
 
 const ALLOW_LIST: &str = "__apply_policy_default_values_allow_list";
@@ -97,7 +97,7 @@ pub(super) fn ignored_task_settings(resource: &mut Resource) -> Vec<Finding> {
     let has_tasks = tasks.is_list();
     let Some(job) = resource.spec.as_map_mut() else { return findings };
     job.retain(|key, entry| {
-        let is_ignored = key.ends_with("_task") || TASK_FIELDS.contains(&key);
+        let is_ignored = is_task_field(key);
         let is_zero = entry.node.as_integer() == Some(0) || entry.node.as_bool() == Some(false);
         let is_refused = key.ends_with("_task") && !refusal::is_old_task_type(key);
         if is_ignored && !is_refused && has_tasks && entry.node.is_set() && !is_zero {

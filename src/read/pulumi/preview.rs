@@ -134,8 +134,8 @@ fn mark(sources: &Sources, node: &mut Node, name: &str, dependencies: &[Urn<'_>]
         node.value = match (kind, &candidates[..]) {
             (Some(kind), [only]) => Reference { kind, key: only.name.to_owned() }.into(),
             _ => {
-                let hint = Some("check the next preview, once this one is deployed".to_owned());
-                Unknown { source: format!("{name} (known after the update)"), hint, ..Unknown::default() }.into()
+                let hint = "check the next preview, once this one is deployed";
+                Unknown::hinted(format!("{name} (known after the update)"), hint).into()
             }
         };
     } else if node.as_str() == Some("[secret]") || node.has(SIGNATURE) {

@@ -9,6 +9,10 @@ use crate::read::{Context, Reading, out_of_reach};
 use crate::source::{FileId, SourceFile, Span, paths};
 use crate::syntax;
 
+/// The advice for a config value that is not known.
+pub const SET_IN_A_STACK: &str = "set it in a stack file, or check the output of `pulumi preview --json`";
+
+/// A Pulumi project: its `Pulumi.yaml` and its stacks.
 pub struct Project {
     pub file: Arc<SourceFile>,
     /// What `Pulumi.yaml` holds; null if it does not parse.
@@ -119,9 +123,7 @@ impl Stack {
             }
             None if self.is_complete => None,
             None => {
-                let hint = Some("set it in a stack file, or check the output of `pulumi preview --json`".to_owned());
-                let unknown = Unknown { source: format!("config {key}"), hint, ..Unknown::default() };
-                Some(Node::with(unknown, used_at, Provenance::Computed))
+                Some(Node::with(Unknown::hinted(format!("config {key}"), SET_IN_A_STACK), used_at, Provenance::Computed))
             }
         }
     }

@@ -1,7 +1,7 @@
 //! A Pulumi resource's inputs, in any language's spelling, as the request that the provider sends.
 
 use super::Stack;
-use crate::model::{Field, Finding, Kind, Map, Node, ProviderTool, Resource, Unknown};
+use crate::model::{Field, Finding, Kind, Map, Node, Provenance, ProviderTool, Resource, Unknown};
 use crate::read::provider::{self, Arguments};
 use crate::schema::{self, Shape};
 use crate::source::{Sources, Span};
@@ -46,8 +46,7 @@ impl Declaration {
         rename(&mut inputs, schema::shape(kind));
         if kind.name_field() == "name" && inputs.field("name") == Field::Absent {
             let source = format!("{name}, with the random suffix that Pulumi adds");
-            let hint = Some("give it a `name`".to_owned());
-            inputs.set("name", Node::unknown("", span).replaced(Unknown { source, hint, ..Unknown::default() }));
+            inputs.set("name", Node::with(Unknown::hinted(source, "give it a `name`"), span, Provenance::Computed));
         }
         let mut resource = Resource { target: stack.name.clone(), ..Resource::new(kind, name, project, span, inputs) };
         resource.facts.provider = Some(ProviderTool::Pulumi);

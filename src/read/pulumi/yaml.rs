@@ -8,7 +8,6 @@ use crate::model::{Finding, Kind, Map, Node, Provenance, Reference, Unknown, Val
 use crate::read::{Context, Reading, provider};
 use crate::source::{Span, paths};
 use crate::syntax::Extent;
-use crate::text;
 
 /// Values and bytes of text that references may copy. Variables that refer to each other grow exponentially.
 const BUDGET: usize = 2_000_000;
@@ -270,15 +269,7 @@ impl Evaluator<'_> {
         let file = sources.file(span.file);
         let is_secret = sources.secrets_in(span.file).iter().any(|secret| span.contains(*secret));
         let source = if is_secret { "a secret" } else { file.slice(file.first_line(span)).trim_end_matches(':') };
-        let hint = "a preview would settle it: `pulumi preview --json --show-sames | bricklint check -`";
-        computed(
-            Unknown {
-                source: text::shorten(source, 200).into_owned(),
-                hint: Some(hint.to_owned()),
-                ..Unknown::default()
-            },
-            span,
-        )
+        computed(Unknown::of_expression(source, Some(CHECK_A_PREVIEW)), span)
     }
 }
 

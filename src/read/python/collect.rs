@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::eval::Outcome;
-use crate::model::{Kind, Node, Orchestration, Recurrence, Resource, Submitted, Unknown, Value};
+use crate::model::{Kind, Node, Orchestration, Provenance, Recurrence, Resource, Submitted, Unknown, Value};
 use crate::read::{Context, Reading};
 use crate::source::{FileId, Span};
 
@@ -162,9 +162,9 @@ pub fn keep_what_is_shared(ours: &mut Node, theirs: &Node) {
 }
 
 fn varying(node: &Node) -> Node {
-    let source = "a value that differs from one call to the next".to_owned();
-    let hint = Some("if the calls declare different things, give each its own name, written in the code".to_owned());
-    Node::unknown("", node.origin.use_site()).replaced(Unknown { source, hint, ..Unknown::default() })
+    let hint = "if the calls declare different things, give each its own name, written in the code";
+    let unknown = Unknown::hinted("a value that differs from one call to the next", hint);
+    Node::with(unknown, node.origin.use_site(), Provenance::Computed)
 }
 
 /// A reference goes by key, so it cannot tell apart two resources that share one.

@@ -82,7 +82,7 @@ fn unreadable(context: &Context<'_>, fault: &Finding) -> Finding {
     let glance = Glance::of(&file.path, &file.text);
     let line = &file.text[file.line_range(file.line_index(fault.span.start as usize))];
     // A notebook runs cell by cell, and scripts that call the API by hand are often Python 2. Neither need be broken.
-    let message = if modules::is_notebook(&file.text) {
+    let message = if modules::is_notebook(&file) {
         "a cell of this notebook does not parse as plain Python, so the notebook was not checked"
     } else if glance.calls_rest_api && !glance.sends_specs() {
         "this file does not parse as Python 3, so its calls to the REST API were not checked"

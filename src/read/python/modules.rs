@@ -12,7 +12,7 @@ use super::survey::{Glance, is_python};
 use super::{packages, syntax};
 use crate::model::{Finding, rule};
 use crate::read::Context;
-use crate::source::{SourceFile, Sources, paths};
+use crate::source::{SourceFile, Sources, formats, paths};
 use crate::syntax::has_conflict_markers;
 
 /// Folders that are put on the import path: by Airflow, and by the usual layout of a package.
@@ -140,7 +140,7 @@ impl Parsed {
 
     fn of(file: Arc<SourceFile>) -> Result<Self, Box<Finding>> {
         // A notebook may hold bare `%pip` and `!ls` lines, and `pip` with no `%`. The stand-in keeps every place where it is.
-        let parsed = if is_notebook(&file.text) {
+        let parsed = if is_notebook(&file) {
             syntax::parse(&file.text.replace("\npip install", "\n%ip install"), PySourceType::Ipynb)
         } else {
             syntax::parse(&file.text, PySourceType::Python)
@@ -166,8 +166,8 @@ impl Parsed {
 }
 
 /// Whether a file is a Databricks notebook that was saved as source.
-pub fn is_notebook(text: &str) -> bool {
-    text.starts_with("# Databricks notebook source")
+pub fn is_notebook(file: &SourceFile) -> bool {
+    formats::notebook_header(&file.path).is_some_and(|header| file.text.starts_with(header))
 }
 
 /// A module's path as an import spells it: less `.py` and `/__init__.py`.

@@ -5,7 +5,8 @@ use std::rc::Rc;
 use crate::model::{Lookup, NodeQuery};
 
 /// The advice for everything that Terraform would know and bricklint does not.
-pub const CHECK_A_PLAN: &str = "a plan would settle it: `terraform show -json PLAN | bricklint check -`";
+pub const CHECK_A_PLAN: &str = "check a plan instead: `terraform show -json PLAN | bricklint check -`";
+pub const SENSITIVE: &str = "it is marked sensitive, so it is not read";
 
 pub type Outcome<T> = Result<T, Fault>;
 
@@ -39,7 +40,7 @@ impl Gap {
     }
 
     pub fn after_apply() -> Rc<Self> {
-        Self::hinting("once the resource that it comes from exists, a plan would settle it")
+        Self::hinting("check a plan instead, once the resource that it comes from exists")
     }
 
     pub fn too_large() -> Rc<Self> {
@@ -47,7 +48,7 @@ impl Gap {
     }
 
     pub fn past_a_limit() -> Rc<Self> {
-        Self::hinting("it is too large to evaluate here; a plan would settle it")
+        Self::hinting("it is too large to evaluate here; check a plan instead")
     }
 
     pub fn in_error() -> Rc<Self> {
@@ -55,7 +56,7 @@ impl Gap {
     }
 
     pub fn sensitive() -> Rc<Self> {
-        Self::hinting("it is marked sensitive, so it is not read")
+        Self::hinting(SENSITIVE)
     }
 
     /// The gap in a value that is computed from this one.

@@ -80,11 +80,10 @@ fn read_root(
     let findings = modules.iter().flat_map(|module| module.errors.iter().chain(&module.notes)).cloned().collect();
     let mut reading = Reading { files, findings, ..Reading::default() };
 
-    let variables = modules.first()?.blocks.iter().filter(|block| block.kind == "variable");
-    reading.variables = variables.filter_map(|block| block.labels.first().cloned()).collect();
+    let root = *modules.first()?;
+    reading.variables = root.blocks_of("variable").filter_map(|block| block.labels.first().cloned()).collect();
 
     let size = texts.iter().map(|file| file.text.len()).sum();
-    let root = *modules.first()?;
     let has_targets = modules.iter().any(|module| module.declares_compute() || !module.errors.is_empty());
     let targets = if has_targets { targets::of(context, root, candidates, &mut reading) } else { Vec::new() };
     reading.targets = targets.iter().map(|target| target.name.clone()).collect();
@@ -100,8 +99,7 @@ fn read_root(
         let is_due = |finding: &Finding| context.settings.is_named(&context.sources.file(finding.span.file).path);
         reading.findings.retain(|finding| finding.rule != rule::SYNTAX_ERROR || is_due(finding));
     }
-    let mut seen = FxHashSet::default();
-    reading.files.retain(|id| seen.insert(*id));
+    reading.files = crate::text::distinct(reading.files);
     (!reading.resources.is_empty() || !reading.findings.is_empty() || !reading.linked_services.is_empty())
         .then_some(reading)
 }

@@ -22,8 +22,6 @@ use crate::text;
 const META_ARGUMENTS: &[&str] =
     &["count", "for_each", "provider", "depends_on", "lifecycle", "provisioner", "connection", "timeouts"];
 
-const READ_A_PLAN: &str = "check a plan instead: `terraform show -json PLAN | bricklint check -`";
-
 /// What a root module gives with one set of variables.
 pub struct Collected {
     reading: Reading,
@@ -72,7 +70,7 @@ pub fn collect(evaluator: Evaluator<'_>) -> Collected {
             Limit::Size => "the size of a value",
         };
         let message = format!("evaluation reached its limit on {limit} here, so some values are unknown or missing");
-        collector.note(span, &message, READ_A_PLAN);
+        collector.note(span, &message, CHECK_A_PLAN);
     }
     collector.reading.blank_variables.append(&mut collector.evaluator.blank_variables);
     collector.record_variables();
@@ -157,7 +155,7 @@ impl<'a> Collector<'a, '_> {
             }
             Some(_) => "its folder does not exist",
         };
-        self.note(call.header, &format!("module \"{}\" was not read: {why}", call.label(0)), READ_A_PLAN);
+        self.note(call.header, &format!("module \"{}\" was not read: {why}", call.label(0)), CHECK_A_PLAN);
     }
 
     fn resource(&mut self, kind: Kind, instance: usize) {
@@ -319,24 +317,17 @@ impl<'a> Collector<'a, '_> {
     }
 
     fn unknown(&self, gap: &Gap, span: Span) -> Value {
-        const LONGEST: usize = 200;
+        /// More words than an unknown's source has room for.
+        const MOST_WORDS: usize = 200;
         let sources = self.evaluator.context.sources;
         let written = || {
             if sources.secrets_in(span.file).iter().any(|secret| span.contains(*secret) || secret.contains(span)) {
                 return "a sensitive value".to_owned();
             }
-            let words: Vec<String> =
-                sources.file(span.file).slice(span).split_whitespace().take(LONGEST).map(str::to_owned).collect();
-            text::shorten(&secret::redact(&words.join(" ")), LONGEST).into_owned()
+            sources.file(span.file).slice(span).split_whitespace().take(MOST_WORDS).collect::<Vec<_>>().join(" ")
         };
-        let source = gap.name.clone().unwrap_or_else(written);
-        Unknown {
-            source,
-            hint: gap.hint.as_deref().map(str::to_owned),
-            lookup: gap.lookup.clone(),
-            node_query: gap.node_query,
-        }
-        .into()
+        let unknown = Unknown::of_expression(&gap.name.clone().unwrap_or_else(written), gap.hint.as_deref());
+        Unknown { lookup: gap.lookup.clone(), node_query: gap.node_query, ..unknown }.into()
     }
 
     fn note(&mut self, span: Span, message: &str, help: &str) {

@@ -84,10 +84,14 @@ fn names_set_in(context: &Context<'_>, path: &Path) -> Result<Vec<String>, Box<F
 /// Whether a variable file that sets these names is for this module. Another module's may share a name such as
 /// `region`.
 fn is_meant_for(root: &Module, names: &[String]) -> bool {
-    let declared = names.iter().filter(|name| root.block("variable", &[name]).is_some()).count();
+    let declared = count_declared(root, names);
     let all_declared = root.blocks_of("variable").count();
     // A module that does not parse may declare any of them.
     declared > 0 && declared * 2 >= names.len().min(all_declared) || !root.errors.is_empty()
+}
+
+fn count_declared(module: &Module, names: &[String]) -> usize {
+    names.iter().filter(|name| module.block("variable", &[name]).is_some()).count()
 }
 
 fn is_template(context: &Context<'_>, error: &Finding) -> bool {
@@ -97,12 +101,13 @@ fn is_template(context: &Context<'_>, error: &Finding) -> bool {
     is_templated && !has_conflict_markers(&file.text) && !context.settings.is_named(&file.path)
 }
 
-/// A note for each variable file that is no target, yet sets the variables of a root elsewhere that declares compute.
+/// A note for each of these variable files that is not a target, but sets the variables of a root module in another
+/// folder that declares compute.
 pub fn notes_on_strays(context: &Context<'_>, files: &[PathBuf]) -> Vec<Reading> {
     let is_stray = |path: &&PathBuf| {
         let is_loaded_by_its_module =
             load_order(path).is_some() && module_folder(context, path).as_deref() == path.parent();
-        is_variable_file(path) && !is_loaded_by_its_module && may_be_a_target(context, path, &context.settings.root)
+        !is_loaded_by_its_module && may_be_a_target(context, path, &context.settings.root)
     };
     let strays: Vec<&PathBuf> = files.iter().filter(is_stray).collect();
     if strays.is_empty() {
@@ -117,7 +122,7 @@ pub fn notes_on_strays(context: &Context<'_>, files: &[PathBuf]) -> Vec<Reading>
         found.roots.iter().filter(declares_compute).map(|folders| &found.library[&folders[0]]).collect();
     let note = |path: &&PathBuf| {
         let names = names_set_in(context, path).ok()?;
-        let declared_by = |root: &Module| names.iter().filter(|name| root.block("variable", &[name]).is_some()).count();
+        let declared_by = |root: &Module| count_declared(root, &names);
         // A file that fits the module around it is that module's, whatever else it would fit.
         if let Some(folder) = module_folder(context, path) {
             let mut own = context.sources.list(&folder);

@@ -11,6 +11,7 @@ use rust_decimal::prelude::ToPrimitive;
 use super::gap::{Fault, Gap, Outcome};
 use crate::model::{Entry, Node, Provenance, Reference, Value, parse_number};
 use crate::source::Span;
+use crate::syntax::BYTES_PER_VALUE;
 
 /// Collections share their items, so a few lines can describe one that no machine could walk.
 pub const HEAVIEST: usize = 500_000;
@@ -170,6 +171,11 @@ impl Val {
             Data::Json(inner) => inner.json().map(Arc::from),
             _ => Err(self.misfit()),
         }
+    }
+
+    /// This value converted to Terraform's `string` type. Encoded JSON is a string already, and keeps its structure.
+    pub fn to_string_type(&self) -> Outcome<Self> {
+        if matches!(self.data, Data::Json(_)) { Ok(self.clone()) } else { Ok(self.replaced(Data::Text(self.text()?))) }
     }
 
     pub fn number(&self) -> Outcome<Decimal> {
@@ -332,7 +338,7 @@ impl Data {
     /// Its weight and depth.
     fn measure(&self) -> (usize, usize) {
         match self {
-            Self::Text(text) => (1 + text.len() / 32, 0),
+            Self::Text(text) => (1 + text.len() / BYTES_PER_VALUE, 0),
             Self::List(list) | Self::Set(list) => (list.weight, list.depth),
             Self::Object(object) => (object.weight, object.depth),
             Self::Json(inner) => {
@@ -372,7 +378,7 @@ impl From<Vec<Val>> for Data {
 
 impl From<Fields> for Data {
     fn from(members: Fields) -> Self {
-        let keys: usize = members.keys().map(|key| key.len() / 32).sum();
+        let keys: usize = members.keys().map(|key| key.len() / BYTES_PER_VALUE).sum();
         match measure(members.values()) {
             Some((weight, depth)) => Self::Object(Rc::new(Collection { members, weight: weight + keys, depth })),
             None => Gap::too_large().into(),

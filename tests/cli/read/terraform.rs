@@ -86,7 +86,7 @@ fn the_example_is_reported_on_the_lines_that_set_the_values() {
     let violation = finding("policy-violation");
     assert_eq!((&violation["file"], &violation["line"]), (&json!("terraform.tfvars"), &json!(3)));
     assert_eq!(violation["related"][0]["file"], "modules/team-cluster/main.tf");
-    assert!(finding("unchecked-value")["help"].as_str().unwrap().contains("a plan would settle it"));
+    assert!(finding("unchecked-value")["help"].as_str().unwrap().contains("check a plan instead"));
     assert_eq!((run.code, &report["summary"]["errors"]), (1, &json!(1)));
 }
 

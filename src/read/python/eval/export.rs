@@ -5,12 +5,12 @@ use super::{Data, Dict, List, MOST_NESTING, Machine, Value};
 use crate::model::{self, DEFINITION_FIELDS, Map, Node, Provenance, Unknown, secret};
 use crate::source::Span;
 use crate::syntax::BYTES_PER_VALUE;
-use crate::text;
 
 /// In all the specs of one program. Lists that hold each other twice over would otherwise fill the memory.
 const MOST_NODES: usize = 500_000;
 const USUAL_DEPTH: usize = 10;
-const LONGEST_SOURCE: usize = 200;
+/// How many bytes of an expression are looked at to describe it.
+const LONGEST_SOURCE: usize = 800;
 
 impl<'a> Machine<'a> {
     /// A value as it is now.
@@ -119,7 +119,7 @@ impl<'a> Machine<'a> {
     fn describe(&self, key: &str, span: Span, hint: Option<&str>) -> Unknown {
         let file = self.files.sources.file(span.file);
         let written = file.slice(span);
-        let written = &written[..written.floor_char_boundary(4 * LONGEST_SOURCE)];
+        let written = &written[..written.floor_char_boundary(LONGEST_SOURCE)];
         let names_secret = |name: &str| secret::is_secret(name, "anything");
         let mut words = written.split(|c: char| !(c.is_alphanumeric() || "._-".contains(c)));
         let is_sensitive = names_secret(key) || words.any(names_secret);
@@ -141,12 +141,7 @@ impl<'a> Machine<'a> {
             }
             offset += piece.len();
         }
-        let source = secret::redact(&source).split_whitespace().collect::<Vec<_>>().join(" ");
-        Unknown {
-            source: text::shorten(&source, LONGEST_SOURCE).into_owned(),
-            hint: hint.map(str::to_owned),
-            ..Unknown::default()
-        }
+        Unknown::of_expression(&source.split_whitespace().collect::<Vec<_>>().join(" "), hint)
     }
 }
 

@@ -2,13 +2,12 @@
 
 use super::{Handle, Intent, classes, declared, split_last};
 use crate::model::{Kind, parse_number};
-use crate::read::pulumi::{Declaration, kind_of_class};
+use crate::read::pulumi::{Declaration, SET_IN_A_STACK, kind_of_class};
 use crate::read::python::eval::{Call, Data, Machine, Value};
 use crate::read::python::packages;
 use crate::source::Span;
 
 const SECRET: &str = "it is a secret";
-const UNSET: &str = "set it in a stack file, or check the output of `pulumi preview --json`";
 
 pub fn call<'a>(machine: &mut Machine<'a>, path: &str, call: &Call<'a>) -> Option<Value<'a>> {
     let stack = machine.libraries.stack;
@@ -75,10 +74,10 @@ pub fn config<'a>(machine: &mut Machine<'a>, config: usize, method: &str, call: 
     };
     let Some(node) = machine.libraries.stack.config(namespace, call.argument(0, "key")?.as_str()?, span) else {
         let default = call.argument(1, "default").cloned().unwrap_or_else(|| Value::computed(Data::None, span));
-        return Some(if method.starts_with("get") { default } else { Value::hinted(span, UNSET) });
+        return Some(if method.starts_with("get") { default } else { Value::hinted(span, SET_IN_A_STACK) });
     };
     if let Some(unknown) = node.as_unknown() {
-        return Some(Value::hinted(span, if unknown.hint.is_some() { UNSET } else { SECRET }));
+        return Some(Value::hinted(span, if unknown.hint.is_some() { SET_IN_A_STACK } else { SECRET }));
     }
     let value = machine.import_node(&node);
     let data = match wanted_type {

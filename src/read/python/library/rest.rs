@@ -1,13 +1,12 @@
 //! Raw calls to the REST API, through any HTTP client. They are recognised by their method and the end of their address.
 
 use super::{Handle, sdk, split_last};
-use crate::model::Kind::{self, Job, Pipeline};
-use crate::model::{Finding, Node, rule};
+use crate::model::Kind::{self, Pipeline};
+use crate::model::{Finding, rule};
 use crate::read::api;
 use crate::read::python::eval::{Call, Data, HOLE, Machine, Value};
 use crate::read::python::packages;
-use crate::read::request::{ENDPOINTS, TASK_FIELDS};
-use crate::schema;
+use crate::read::request::{ENDPOINTS, has_field};
 
 /// The methods of a client that may send a spec.
 pub const METHODS: [&str; 5] = ["post", "put", "request", "do", "Request"];
@@ -82,7 +81,8 @@ fn send<'a>(machine: &mut Machine<'a>, base: &str, name: &str, call: &Call<'a>) 
         machine.outcome.findings.push(Finding::note(rule::NOT_ANALYSED, call.span, message).help_if(hint));
         return Some(Value::unknown(call.span));
     }
-    if !has_a_field_of(kind, &spec) {
+    // Another service may have the same address, and a mock gives an answer that holds only an id.
+    if !spec.fields().any(|(key, _)| has_field(kind, key)) {
         return None;
     }
     api::make_placeholders_unknown(&mut spec);
@@ -105,11 +105,4 @@ fn endpoint(verb: &str, address: &str) -> Option<(Kind, &'static str)> {
     }
     let found = ENDPOINTS.iter().find(|(end, ..)| verb.eq_ignore_ascii_case("post") && *end == rest.join("/"));
     found.map(|(_, kind, action)| (*kind, *action))
-}
-
-/// Another service may have the same address, and a mock gives an answer that holds only an id.
-fn has_a_field_of(kind: Kind, spec: &Node) -> bool {
-    let is_of_a_task = |key: &str| kind == Job && (key.ends_with("_task") || TASK_FIELDS.contains(&key));
-    let is_field = |key: &str| schema::shape(kind).field(key).is_some() || is_of_a_task(key);
-    spec.fields().any(|(key, _)| is_field(key))
 }

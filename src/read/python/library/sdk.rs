@@ -5,7 +5,7 @@ use crate::model::Kind::{self, Cluster, Job, Pipeline, Policy, Pool, Warehouse};
 use crate::model::{Finding, Node, Value as Content};
 use crate::read::python::eval::{Call, Dict, Machine, Value};
 use crate::read::python::packages;
-use crate::read::request::TASK_FIELDS;
+use crate::read::request::has_field;
 use crate::source::Span;
 use crate::{schema, text};
 
@@ -153,10 +153,9 @@ fn fields<'a>(call: &Call<'a>, positional: &[&str]) -> Dict<'a> {
 /// wrapper's own, and may stand for any field.
 fn allow_for_a_wrapper(kind: Kind, spec: &mut Node) {
     let (shape, Some(fields)) = (schema::shape(kind), spec.as_map_mut()) else { return };
-    let is_of_a_task = |key: &str| kind == Job && (key.ends_with("_task") || TASK_FIELDS.contains(&key));
     let mut is_wrapped = false;
     fields.retain(|key, _| {
-        let is_field = shape.field(key).is_some() || is_of_a_task(key) || key == kind.id_field();
+        let is_field = has_field(kind, key) || key == kind.id_field();
         let is_sent = is_field || text::nearest(key, shape.field_names()).is_some();
         is_wrapped |= !is_sent;
         is_sent

@@ -18,8 +18,7 @@ impl Evaluator<'_> {
             _ => (declared.word().unwrap_or_default(), None),
         };
         let data: Data = match (name, inner) {
-            ("string", _) if matches!(val.data, Data::Json(_)) => return Ok(val.clone()),
-            ("string", _) => return Ok(val.replaced(Data::Text(val.text()?))),
+            ("string", _) => return val.to_string_type(),
             ("number", _) => return Ok(val.replaced(val.number()?)),
             ("bool", _) => return Ok(val.replaced(val.flag()?)),
             ("list", Some(item)) => self.convert_all(val.items()?, item)?.into(),

@@ -90,7 +90,7 @@ impl Evaluator<'_> {
         // The arms share a type, so beside a string a number is a string.
         let is_convertible = matches!(val.data, Data::Number(_) | Data::Bool(_));
         if is_convertible && self.eval(other, scope).is_ok_and(|other| matches!(other.data, Data::Text(_))) {
-            return Ok(val.replaced(Data::Text(val.text()?)));
+            return val.to_string_type();
         }
         Ok(val.typed(Typing::Untracked))
     }

@@ -75,8 +75,7 @@ fn convert(name: &str, val: &Val) -> Outcome<Val> {
     }
     let collection = |data: Data| Ok(Val::computed(data, val.span));
     match name {
-        "tostring" if matches!(val.data, Data::Json(_)) => Ok(val.clone()),
-        "tostring" => Ok(val.replaced(Data::Text(val.text()?))),
+        "tostring" => val.to_string_type(),
         "tonumber" => Ok(val.replaced(val.number()?)),
         "tobool" => Ok(val.replaced(val.flag()?)),
         "tolist" => collection(unify(val.items()?).into()),

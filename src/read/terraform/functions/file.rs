@@ -47,7 +47,7 @@ fn locate(evaluator: &Evaluator<'_>, arguments: &Arguments) -> Outcome<PathBuf> 
     let (written, root) = (arguments.text(0)?, &evaluator.frames[ROOT].module.folder);
     let path = paths::normalize(&root.join(&*written));
     if written.starts_with('~') || !evaluator.context.sources.is_within_reach(&path) {
-        return Err(Fault::Unknown(Gap::hinting("files outside the repository are not read; a plan would settle it")));
+        return Err(Fault::Unknown(Gap::hinting("files outside the repository are not read; check a plan instead")));
     }
     Ok(path)
 }

@@ -52,13 +52,8 @@ pub(super) fn call(name: &str, arguments: &Arguments) -> Outcome<Option<Val>> {
 
 fn base_name(path: &str) -> &str {
     match path.trim_end_matches('/').rsplit('/').next() {
-        Some("") | None => {
-            if path.is_empty() {
-                "."
-            } else {
-                "/"
-            }
-        }
+        _ if path.is_empty() => ".",
+        Some("") | None => "/",
         Some(name) => name,
     }
 }

@@ -2,6 +2,7 @@
 
 use super::{Configuration, Entry, text};
 use crate::model::{Kind, Map, Node, Provenance, Unknown, Value};
+use crate::read::terraform::gap::SENSITIVE;
 use crate::source::{Sources, Span};
 
 /// Arguments that a plan calls unknown when nobody wrote them, because the server will fill them in.
@@ -81,8 +82,7 @@ impl Marker<'_> {
             *node = self.unknown(name, mirrors.written, node.span());
         } else if is_true(mirrors.sensitive) && !node.is_null() && node.as_str() != Some("") {
             self.sources.mark_secret(node.span());
-            let hint = Some("it is marked sensitive, so it is not read".to_owned());
-            *node = node.replaced(Unknown { source: "a sensitive value".to_owned(), hint, ..Unknown::default() });
+            *node = node.replaced(Unknown::hinted("a sensitive value", SENSITIVE));
         } else if let Some(items) = node.items_mut() {
             let count = items.len();
             for (index, item) in items.iter_mut().enumerate() {
@@ -117,12 +117,7 @@ impl Marker<'_> {
         let value: Value = link().map(Value::from).unwrap_or_else(|| {
             let reference = expression.and_then(|found| found.items_of("references").first()?.as_str());
             let source = format!("{} (known after apply)", reference.unwrap_or(name));
-            Unknown {
-                source,
-                hint: Some("check the next plan, once this one is applied".to_owned()),
-                ..Unknown::default()
-            }
-            .into()
+            Unknown::hinted(source, "check the next plan, once this one is applied").into()
         });
         Node::with(value, span, Provenance::Computed)
     }

@@ -394,9 +394,7 @@ fn run_if(arguments: &Dict<'_>) -> Option<Node> {
 fn hide_templates(node: &mut Node) {
     node.visit_mut(&mut |node| {
         if let Some(text) = node.as_str().filter(|text| text.contains("{{") || text.contains("{%")) {
-            let source = secret::redact(text).into_owned();
-            let unknown = Unknown { source, hint: Some(TEMPLATED.to_owned()), ..Unknown::default() };
-            *node = Node::with(unknown, node.span(), Provenance::Computed);
+            *node = Node::with(Unknown::hinted(secret::redact(text), TEMPLATED), node.span(), Provenance::Computed);
         }
     });
 }
