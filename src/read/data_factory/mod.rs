@@ -3,6 +3,7 @@
 mod activities;
 mod dialect;
 mod expression;
+mod job;
 mod linked_service;
 mod parameters;
 mod repository;
@@ -34,7 +35,8 @@ pub(super) const UNREAD_IN_TERRAFORM: [&str; 3] =
 
 /// Whether text has, in quotes, the type of a Databricks activity or linked service.
 pub(super) fn names_databricks_type(text: &str) -> bool {
-    activities::ON_DATABRICKS.iter().chain(&["AzureDatabricks"]).any(|kind| text.contains(&format!("\"{kind}\"")))
+    let activities = activities::ON_DATABRICKS.iter().map(|activity| activity.kind);
+    activities.chain(["AzureDatabricks"]).any(|kind| text.contains(&format!("\"{kind}\"")))
 }
 
 /// Whether a document is one of a factory's files, which are read together.
@@ -101,7 +103,7 @@ fn factories(context: &Context<'_>, repository: &Repository) -> Vec<Factory> {
     let mut factories: BTreeMap<&Path, Factory> = BTreeMap::new();
     for (index, pipeline) in repository.pipelines.iter().enumerate().filter(|(index, _)| repository.is_job(*index)) {
         let factory = factories.entry(&pipeline.folder).or_default();
-        let job = activities::job(&evaluator, index, context.sources.display(&pipeline.folder), context.settings.as_of);
+        let job = job::read(&evaluator, index, context.sources.display(&pipeline.folder), context.settings.as_of);
         factory.files.insert(pipeline.root.span().file);
         factory.reading.findings.extend(pipeline.warnings.iter().cloned().chain(job.findings));
         factory.reading.resources.extend(job.resource);

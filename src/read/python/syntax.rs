@@ -8,6 +8,9 @@ use ruff_python_ast::{Expr, InterpolatedStringElement, ModModule, Pattern, PySou
 use ruff_python_parser::{Mode, lexer, parse_unchecked_source};
 use ruff_text_size::TextRange;
 
+use crate::model::{Map, Node, Provenance, Value};
+use crate::source::Span;
+
 /// Python itself gives up well before this.
 const DEEPEST_TREE: usize = 1_000;
 
@@ -29,6 +32,32 @@ pub fn parse(text: &str, source_type: PySourceType) -> Result<ModModule, (TextRa
         return Err(fault.unwrap_or_default());
     }
     fault.map_or_else(|| Ok(parsed.into_syntax()), Err)
+}
+
+/// The value of a Python literal, as `ast.literal_eval` gives it. Every part of it is placed at `span`.
+pub fn literal(text: &str, span: Span) -> Option<Node> {
+    fn convert(expression: &Expr, span: Span) -> Option<Node> {
+        let content = match expression {
+            Expr::NoneLiteral(_) => Value::Null,
+            Expr::BooleanLiteral(flag) => flag.value.into(),
+            Expr::NumberLiteral(number) => number.value.as_int()?.as_i64()?.into(),
+            Expr::StringLiteral(text) => text.value.to_str().into(),
+            Expr::List(list) => list.elts.iter().map(|item| convert(item, span)).collect::<Option<Vec<_>>>()?.into(),
+            Expr::Dict(dict) => {
+                let entries = dict
+                    .items
+                    .iter()
+                    .map(|item| Some((convert(item.key.as_ref()?, span)?.to_text()?, convert(&item.value, span)?)));
+                entries.collect::<Option<Map>>()?.into()
+            }
+            _ => return None,
+        };
+        Some(Node::with(content, span, Provenance::Computed))
+    }
+    match &parse(text.trim(), PySourceType::Python).ok()?.body[..] {
+        [Stmt::Expr(statement)] => convert(&statement.value, span),
+        _ => None,
+    }
 }
 
 /// The parser would take kilobytes of stack for each, and time in their square where they are f-strings.

@@ -1,26 +1,18 @@
 //! Walking a root module's instances, and turning the Databricks ones into resources.
 
-use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
 use super::discover::mentions_databricks;
 use super::eval::{DEEPEST_CALL, Evaluator, Instance, Limit, ROOT, Scope};
-use super::gap::{CHECK_A_PLAN, Gap, Outcome};
-use super::syntax::{Block, Body, Expr};
+use super::gap::CHECK_A_PLAN;
+use super::syntax::Block;
 use super::value::{Data, Val};
-use crate::model::{
-    DEFINITION_FIELDS, Finding, Kind, Map, Node, Provenance, Resource, Unknown, Value, Variable, rule, secret,
-};
+use crate::model::{Finding, Kind, Node, Resource, Variable, rule};
 use crate::read::data_factory::{LinkedService, TERRAFORM_TYPE, UNREAD_IN_TERRAFORM, names_databricks_type};
 use crate::read::provider::{self, Arguments};
 use crate::read::{Reading, api, request};
 use crate::source::Span;
 use crate::syntax::conflict_error;
-use crate::text;
-
-/// Terraform's own, at the top of a resource.
-const META_ARGUMENTS: &[&str] =
-    &["count", "for_each", "provider", "depends_on", "lifecycle", "provisioner", "connection", "timeouts"];
 
 /// What a root module gives with one set of variables.
 pub struct Collected {
@@ -123,7 +115,7 @@ impl<'a> Collector<'a, '_> {
         for block in root.blocks_of("variable") {
             let (name, target) = (block.label(0).to_owned(), target.map(|target| target.name.clone()));
             let value = self.evaluator.variable(ROOT, block);
-            let variable = Variable { name, declared_at: block.header, target, value: self.node(&value) };
+            let variable = Variable { name, declared_at: block.header, target, value: self.evaluator.export(&value) };
             self.reading.scope.variables.push(variable);
         }
     }
@@ -162,10 +154,10 @@ impl<'a> Collector<'a, '_> {
         let Instance { block, scope, key, uncounted, .. } = self.evaluator.instances[instance].clone();
         // Literals are read for nothing, but not once for each of any number of instances.
         let is_repeated = key != block.label(1);
-        if is_repeated && self.evaluator.spend(size(&block.body), block.header).is_err() {
+        if is_repeated && self.evaluator.spend(block.body.size(), block.header).is_err() {
             return;
         }
-        let spec = self.body(&block.body, block.header, &scope, META_ARGUMENTS);
+        let spec = self.evaluator.export_resource(block, &scope);
         let mut resource = Resource::new(kind, key, &self.project, block.header, spec);
         if let Some(target) = self.evaluator.target {
             resource.target = Some(target.name.clone());
@@ -195,8 +187,8 @@ impl<'a> Collector<'a, '_> {
 
     fn linked_service(&mut self, instance: usize) {
         let Instance { block, scope, key, .. } = self.evaluator.instances[instance].clone();
-        if self.evaluator.spend(size(&block.body), block.header).is_ok() {
-            let arguments = self.body(&block.body, block.header, &scope, META_ARGUMENTS);
+        if self.evaluator.spend(block.body.size(), block.header).is_ok() {
+            let arguments = self.evaluator.export_resource(block, &scope);
             let folder = self.evaluator.frames[ROOT].module.folder.clone();
             let mut service = LinkedService::from_terraform(key, folder, self.project.clone(), &arguments);
             service.target = self.evaluator.target.map(|target| target.name.clone());
@@ -215,121 +207,6 @@ impl<'a> Collector<'a, '_> {
         self.evaluator.value(only.body.value("host")?, &Scope::of(ROOT)).text().ok().map(|host| host.to_string())
     }
 
-    /// A body as an object, in which each type of nested block is a list.
-    fn body(&mut self, body: &Body, header: Span, scope: &Scope, skipped: &[&str]) -> Node {
-        let mut fields = Map::default();
-        for attribute in body.attributes.iter().filter(|attribute| !skipped.contains(&attribute.name.as_str())) {
-            fields.insert(
-                &attribute.name,
-                attribute.name_span,
-                self.argument(&attribute.name, &attribute.value, scope),
-            );
-        }
-        let mut by_field: IndexMap<&str, Vec<&Block>> = IndexMap::new();
-        for block in body.blocks.iter().filter(|block| !skipped.contains(&block.field())) {
-            by_field.entry(block.field()).or_default().push(block);
-        }
-        for (name, blocks) in by_field {
-            // In the JSON syntax the static blocks are an argument.
-            let written =
-                fields.get(name).map(|node| if node.is_list() { node.items().to_vec() } else { vec![node.clone()] });
-            fields.insert(name, blocks[0].header, self.blocks(&blocks, written.unwrap_or_default(), scope));
-        }
-        Node::new(fields, header)
-    }
-
-    fn blocks(&mut self, blocks: &[&Block], mut items: Vec<Node>, scope: &Scope) -> Node {
-        for block in blocks {
-            if block.kind != "dynamic" {
-                items.push(self.body(&block.body, block.header, scope, &[]));
-                continue;
-            }
-            match self.dynamic(block, scope) {
-                Ok(generated) => items.extend(generated),
-                Err(fault) => {
-                    let span = block.body.value("for_each").map_or(block.header, |collection| collection.span);
-                    return self.node(&Val::computed(fault.into_gap(), span));
-                }
-            }
-        }
-        Node::new(items, blocks[0].header)
-    }
-
-    fn dynamic(&mut self, block: &Block, scope: &Scope) -> Outcome<Vec<Node>> {
-        let content = block.body.blocks.iter().find(|nested| nested.kind == "content");
-        let (Some(collection), Some(content)) = (block.body.value("for_each"), content) else { return Ok(Vec::new()) };
-        let iterator = block.body.value("iterator").and_then(Expr::word).unwrap_or(block.label(0));
-        let pairs = self.evaluator.eval(collection, scope)?.pairs()?;
-        let generate = |(key, value)| {
-            self.evaluator.spend(size(&content.body), block.header)?;
-            Ok(self.body(&content.body, block.header, &scope.with_pair(iterator, key, value), &[]))
-        };
-        pairs.into_iter().map(generate).collect()
-    }
-
-    fn argument(&mut self, name: &str, expr: &Expr, scope: &Scope) -> Node {
-        let mut val = self.evaluator.value(expr, scope);
-        if val.weight() > 1
-            && let Err(fault) = self.evaluator.spend(val.weight(), expr.span)
-        {
-            val = Val::computed(fault.into_gap(), expr.span);
-        }
-        let holds_rules = DEFINITION_FIELDS.contains(&name);
-        match &val.data {
-            Data::Json(rules) if holds_rules && matches!(rules.data, Data::Object(_)) => self.node(&val.member(rules)),
-            _ => self.node(&val),
-        }
-    }
-
-    fn node(&self, val: &Val) -> Node {
-        let value: Value = match &val.data {
-            Data::Null => Value::Null,
-            Data::Bool(flag) => (*flag).into(),
-            Data::Number(number) => (*number).into(),
-            Data::Id(reference) => Value::Ref(reference.clone()),
-            Data::Unknown(gap) => self.unknown(gap, val.span),
-            Data::List(list) | Data::Set(list) => {
-                list.members.iter().map(|item| self.node(&val.member(item))).collect::<Vec<_>>().into()
-            }
-            Data::Object(object) => {
-                let mut map = Map::default();
-                for (key, member) in &object.members {
-                    let node = self.node(&val.member(member));
-                    let key_span = member.key_span.filter(|_| member.provenance != Provenance::External);
-                    map.insert(key, key_span.unwrap_or(node.span()), node);
-                }
-                map.into()
-            }
-            _ => val
-                .text()
-                .map_or_else(|fault| self.unknown(&fault.into_gap(), val.span), |text| Value::Text(text.into())),
-        };
-        let mut node = Node::with(value, val.span, val.provenance);
-        // What has no literal to point at is shown where it is used.
-        if node.is_unknown() || val.provenance == Provenance::External {
-            node.origin.span = val.trail.last().copied().unwrap_or(val.span);
-        } else {
-            for span in &val.trail {
-                node.origin.pass(*span);
-            }
-        }
-        node
-    }
-
-    fn unknown(&self, gap: &Gap, span: Span) -> Value {
-        /// More words than an unknown's source has room for.
-        const MOST_WORDS: usize = 200;
-        let sources = self.evaluator.context.sources;
-        let written = || {
-            if sources.secrets_in(span.file).iter().any(|secret| span.contains(*secret) || secret.contains(span)) {
-                return "a sensitive value".to_owned();
-            }
-            sources.file(span.file).slice(span).split_whitespace().take(MOST_WORDS).collect::<Vec<_>>().join(" ")
-        };
-        let unknown = Unknown::of_expression(&gap.name.clone().unwrap_or_else(written), gap.hint.as_deref());
-        Unknown { lookup: gap.lookup.clone(), node_query: gap.node_query, ..unknown }.into()
-    }
-
     fn note(&mut self, span: Span, message: &str, help: &str) {
         if self.noted.insert(span) {
             let mut note = Finding::note(rule::NOT_ANALYSED, span, message).help(help);
@@ -343,9 +220,4 @@ fn is_schema_id(node: &Node) -> bool {
     let address =
         node.as_unknown().and_then(|id| id.source.trim_start_matches("data.").strip_prefix("databricks_schema."));
     address.is_some_and(|address| address.ends_with(".id") && !address.contains(' '))
-}
-
-/// How many arguments and blocks a body holds, itself included.
-fn size(body: &Body) -> usize {
-    1 + body.attributes.len() + body.blocks.iter().map(|block| size(&block.body)).sum::<usize>()
 }

@@ -1,6 +1,7 @@
 //! Evaluating one root module, lazily and within a budget.
 
 mod convert;
+mod export;
 mod expression;
 mod instance;
 mod reference;

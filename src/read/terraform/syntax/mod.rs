@@ -126,7 +126,12 @@ impl Body {
         self.attribute(name).map(|attribute| &attribute.value)
     }
 
-    /// An argument that must be a literal boolean.
+    /// How many arguments and blocks it holds, itself included.
+    pub fn size(&self) -> usize {
+        1 + self.attributes.len() + self.blocks.iter().map(|block| block.body.size()).sum::<usize>()
+    }
+
+    /// The value of an argument that must be a literal boolean, such as `sensitive`.
     pub fn flag(&self, name: &str) -> Option<bool> {
         match &self.value(name)?.form {
             Form::Bool(flag) => Some(*flag),

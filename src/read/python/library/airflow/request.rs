@@ -1,12 +1,9 @@
 //! The request that each operator would send.
 
-use ruff_python_ast::{Expr, PySourceType, Stmt};
-use rustc_hash::{FxHashMap, FxHashSet};
-
-use super::{Role, Step, fate};
-use crate::model::{Finding, Kind, Lookup, Map, Node, Provenance, Unknown, Value as Content, rule, secret};
+use super::{Role, Step};
+use crate::model::{Finding, Kind, Lookup, Map, Node, Provenance, Unknown, rule, secret};
 use crate::read::python::eval::{Data, Dict, Machine, Value};
-use crate::read::python::{collect, syntax};
+use crate::read::python::syntax;
 use crate::source::Span;
 
 const SUBMIT_RUN_FIELDS: &[&str] = &[
@@ -52,17 +49,6 @@ const CREATE_JOBS_FIELDS: &[&str] = &[
 const COMPUTE: [&str; 2] = ["new_cluster", "existing_cluster_id"];
 
 const RETRY_FIELDS: &[&str] = &["max_retries", "min_retry_interval_millis", "retry_on_timeout"];
-
-/// The trigger rules that a workflow task group passes on, each with its `run_if`.
-const TRIGGER_RULES: &[(&str, &str)] = &[
-    ("all_failed", "ALL_FAILED"),
-    ("all_done", "ALL_DONE"),
-    ("always", "ALL_DONE"),
-    ("one_success", "AT_LEAST_ONE_SUCCESS"),
-    ("one_failed", "AT_LEAST_ONE_FAILED"),
-    ("none_failed", "NONE_FAILED"),
-    ("none_failed_min_one_success", "NONE_FAILED"),
-];
 
 const TEMPLATED: &str = "Airflow fills in this template when the task runs";
 
@@ -131,118 +117,8 @@ impl<'a> Builder<'_, 'a> {
         Node::with(request, step.span, Provenance::Computed)
     }
 
-    pub fn workflow(&mut self, index: usize) -> Node {
-        let state = &self.machine.libraries.airflow;
-        let group = state.steps[index].clone();
-        let name = group.dag.and_then(|dag| Some(format!("{}.{}", state.dags[dag].id.as_ref()?, group.id.as_ref()?)));
-        let arguments = self.arguments(&group);
-        let mut fields = self.picked(&arguments, &["job_clusters", "max_concurrent_runs", "access_control_list"]);
-        fields.open = arguments.open;
-        let mut job = Node::with(fields, group.span, Provenance::Computed);
-        hide_templates(&mut job);
-        let unnamed = || Node::unknown("the ids of the DAG and the group", group.span);
-        job.set("name", name.map_or_else(unnamed, |name| Node::with(name, group.span, Provenance::Computed)));
-        job.set_default("max_concurrent_runs", 1, group.span);
-        let tasks = self.workflow_tasks(index, &arguments);
-        job.set("tasks", Node::with(tasks, group.span, Provenance::Computed));
-        if let Some(extra) = arguments.given("extra_job_params") {
-            let extra = self.templated(extra);
-            match (extra.as_map(), job.as_map_mut()) {
-                (None, Some(fields)) => fields.open = true,
-                _ => merge_deeply(&mut job, &extra),
-            }
-        }
-        job
-    }
-
-    fn workflow_tasks(&mut self, workflow: usize, group: &Dict<'a>) -> Vec<Node> {
-        let state = &self.machine.libraries.airflow;
-        let is_member = |step: &usize| matches!(state.steps[*step].role, Role::Notebook | Role::Task);
-        let members: Vec<usize> = state.tasks_of(workflow).into_iter().filter(is_member).collect();
-        let has_others = state.tasks_of(workflow).len() > members.len();
-        let keys = self.task_keys(&members);
-        let mut tasks: Vec<Node> = Vec::new();
-        let mut places: FxHashMap<usize, usize> = FxHashMap::default();
-        for (member, key) in members.iter().zip(&keys) {
-            let step = self.machine.libraries.airflow.steps[*member].clone();
-            let mut task = self.task(&step, &["job_cluster_key", "existing_cluster_id"]);
-            task.set("task_key", key.clone());
-            let earlier = members.iter().zip(&keys).filter(|(other, _)| step.upstream.contains(other));
-            let mut depends_on: Vec<Node> =
-                earlier.map(|(_, key)| key.replaced(Map::from_iter([("task_key", key.clone())]))).collect();
-            depends_on.dedup_by(|next, entry| next == entry && next.field("task_key").known().is_some());
-            if !depends_on.is_empty() && !task.has("depends_on") {
-                task.set("depends_on", Node::with(depends_on, step.span, Provenance::Computed));
-            }
-            if let Some(condition) = run_if(&self.arguments(&step)) {
-                task.set("run_if", condition);
-            }
-            self.add_group_settings(&mut task, &step, group);
-            match step.restates.and_then(|first| places.get(&first)) {
-                Some(place) => collect::keep_what_is_shared(&mut tasks[*place], &task),
-                None => {
-                    places.insert(*member, tasks.len());
-                    tasks.push(task);
-                }
-            }
-            tasks.extend(step.fans_out.then(|| Node::unknown("any further tasks", step.span)));
-        }
-        // Tasks that a subclass or an outside package makes are in the job too.
-        if has_others {
-            tasks.push(Node::unknown("any further tasks", self.machine.libraries.airflow.steps[workflow].span));
-        }
-        tasks
-    }
-
-    /// Airflow sends a hash of the full id, so two tasks that end alike still differ.
-    fn task_keys(&mut self, members: &[usize]) -> Vec<Node> {
-        let mut taken = FxHashSet::default();
-        let mut keys: Vec<Node> = Vec::new();
-        for member in members {
-            let step = self.machine.libraries.airflow.steps[*member].clone();
-            let mut key = task_key(&step, &self.arguments(&step));
-            if let Some(first) = step.restates.and_then(|first| members.iter().position(|other| *other == first)) {
-                key = keys.get(first).cloned().unwrap_or(key);
-            } else if key.origin.provenance == Provenance::ToolDefault
-                && let Some(short) = key.to_text()
-                && !taken.insert(short.clone())
-            {
-                key = key.replaced(format!("{short}_{}", keys.len()));
-            }
-            keys.push(key);
-        }
-        keys
-    }
-
-    fn add_group_settings(&mut self, task: &mut Node, step: &Step<'a>, group: &Dict<'a>) {
-        if let Some((key, _)) =
-            self.arguments(step).entry("new_cluster").filter(|(key, _)| step.span.contains(key.span()))
-        {
-            let message = "in a workflow task group `new_cluster` is ignored";
-            let warning = Finding::warning(rule::SUSPICIOUS_SPEC, key.span(), message);
-            self.findings
-                .push(warning.help("put it in the group's `job_clusters`, and name it with `job_cluster_key`"));
-        }
-        if step.role != Role::Notebook {
-            return;
-        }
-        if let Some(packages) = group.given("notebook_packages").map(|packages| self.machine.export(packages)) {
-            let own = task.get("libraries").cloned().unwrap_or_else(|| packages.replaced(Vec::new()));
-            let added = packages.items().iter().filter(|package| !own.items().contains(package));
-            let all: Vec<Node> = own.items().iter().chain(added).cloned().collect();
-            let unknown = [&own, &packages].into_iter().find(|list| !list.is_list()).cloned();
-            task.set("libraries", unknown.unwrap_or_else(|| own.replaced(all)));
-        }
-        // The group takes anything empty for no parameters.
-        let parameters = group.given("notebook_params").map(|parameters| self.templated(parameters));
-        if let Some(parameters) = parameters.filter(|given| !(given.is_list() && given.items().is_empty())) {
-            let notebook = parameters.replaced(Map::from_iter([("base_parameters", parameters.clone())]));
-            merge_deeply(task, &parameters.replaced(Map::from_iter([("notebook_task", notebook)])));
-        }
-    }
-
     /// The task of a `Notebook` or `Task` operator, with those of its `compute` arguments that are set.
-    fn task(&mut self, step: &Step<'a>, compute: &[&str]) -> Node {
+    pub(super) fn task(&mut self, step: &Step<'a>, compute: &[&str]) -> Node {
         let arguments = self.arguments(step);
         let mut task = match arguments.given("task_config").filter(|_| step.role == Role::Task) {
             Some(config) => self.templated(config).as_map().cloned().unwrap_or_else(open_map),
@@ -279,7 +155,7 @@ impl<'a> Builder<'_, 'a> {
             return self.machine.export(json);
         }
         let parsed = self.machine.loads(json).map(|content| self.machine.export(&content));
-        let literal = || python_literal(json.as_str()?, json.span());
+        let literal = || syntax::literal(json.as_str()?, json.span());
         let hint = json.as_str().map(|_| TEMPLATED);
         let request = parsed.or_else(literal).filter(|request| request.as_map().is_some());
         request.unwrap_or_else(|| self.machine.unknown_node(json.origin.use_site(), hint))
@@ -324,12 +200,12 @@ impl<'a> Builder<'_, 'a> {
         self.findings.push(Finding::error(rule::INVALID_SPEC, span, message));
     }
 
-    fn arguments(&self, step: &Step<'a>) -> Dict<'a> {
+    pub(super) fn arguments(&self, step: &Step<'a>) -> Dict<'a> {
         self.machine.dict(&step.arguments).cloned().unwrap_or_else(Dict::unknown)
     }
 
     /// Those of these arguments that are given.
-    fn picked(&mut self, arguments: &Dict<'a>, names: &[&str]) -> Map {
+    pub(super) fn picked(&mut self, arguments: &Dict<'a>, names: &[&str]) -> Map {
         let mut fields = Map::default();
         for (name, (key, value)) in names.iter().filter_map(|name| Some((name, arguments.entry(name)?))) {
             fields.insert(name, key.span(), self.machine.export(value));
@@ -337,7 +213,7 @@ impl<'a> Builder<'_, 'a> {
         fields
     }
 
-    fn templated(&mut self, value: &Value<'a>) -> Node {
+    pub(super) fn templated(&mut self, value: &Value<'a>) -> Node {
         let mut node = self.machine.export(value);
         hide_templates(&mut node);
         node
@@ -368,7 +244,7 @@ pub fn gather_into_json(machine: &mut Machine<'_>, step: usize) -> Option<()> {
 }
 
 /// `databricks_task_key`, or the task's own id in the letters that a key may have.
-fn task_key(step: &Step<'_>, arguments: &Dict<'_>) -> Node {
+pub(super) fn task_key(step: &Step<'_>, arguments: &Dict<'_>) -> Node {
     let given = arguments.given("databricks_task_key").filter(|key| key.as_str() != Some(""));
     let Some(value) = given.or_else(|| arguments.get("task_id")) else {
         return Node::unknown("the task's id", step.span);
@@ -384,14 +260,8 @@ fn task_key(step: &Step<'_>, arguments: &Dict<'_>) -> Node {
     }
 }
 
-fn run_if(arguments: &Dict<'_>) -> Option<Node> {
-    let rule = arguments.given("trigger_rule")?;
-    let Some(name) = fate::rule_name(rule) else { return Some(Node::unknown("the trigger rule", rule.span())) };
-    let (_, condition) = TRIGGER_RULES.iter().find(|(known, _)| *known == name)?;
-    Some(Node::with(*condition, rule.span(), Provenance::Computed))
-}
-
-fn hide_templates(node: &mut Node) {
+/// Makes unknown each string that holds a Jinja template.
+pub fn hide_templates(node: &mut Node) {
     node.visit_mut(&mut |node| {
         if let Some(text) = node.as_str().filter(|text| text.contains("{{") || text.contains("{%")) {
             *node = Node::with(Unknown::hinted(secret::redact(text), TEMPLATED), node.span(), Provenance::Computed);
@@ -399,45 +269,8 @@ fn hide_templates(node: &mut Node) {
     });
 }
 
-fn merge_deeply(base: &mut Node, over: &Node) {
-    let (Some(extra), Some(fields)) = (over.as_map(), base.as_map_mut()) else { return *base = over.clone() };
-    fields.open |= extra.open;
-    for (name, entry) in extra.entries() {
-        match fields.get_mut(name) {
-            Some(own) => merge_deeply(own, &entry.node),
-            None => drop(fields.insert(name, entry.key_span, entry.node.clone())),
-        }
-    }
-}
-
 fn open_map() -> Map {
     let mut map = Map::default();
     map.open = true;
     map
-}
-
-/// What `ast.literal_eval` would give. Every part of it points at the string.
-fn python_literal(text: &str, span: Span) -> Option<Node> {
-    fn convert(expression: &Expr, span: Span) -> Option<Node> {
-        let content = match expression {
-            Expr::NoneLiteral(_) => Content::Null,
-            Expr::BooleanLiteral(flag) => flag.value.into(),
-            Expr::NumberLiteral(number) => number.value.as_int()?.as_i64()?.into(),
-            Expr::StringLiteral(text) => text.value.to_str().into(),
-            Expr::List(list) => list.elts.iter().map(|item| convert(item, span)).collect::<Option<Vec<_>>>()?.into(),
-            Expr::Dict(dict) => {
-                let entries = dict
-                    .items
-                    .iter()
-                    .map(|item| Some((convert(item.key.as_ref()?, span)?.to_text()?, convert(&item.value, span)?)));
-                entries.collect::<Option<Map>>()?.into()
-            }
-            _ => return None,
-        };
-        Some(Node::with(content, span, Provenance::Computed))
-    }
-    match &syntax::parse(text.trim(), PySourceType::Python).ok()?.body[..] {
-        [Stmt::Expr(statement)] => convert(&statement.value, span),
-        _ => None,
-    }
 }
