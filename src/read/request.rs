@@ -15,7 +15,8 @@ const TASK_FIELDS: &[&str] = &[
     "retry_on_timeout",
 ];
 
-/// The REST endpoints to which a spec is posted: the address after `/api/2.N/`, the kind, and the SDK's name for the call.
+/// The REST endpoints to which a spec is posted: the address after `/api/2.N/`, the kind, and the SDK's name for the
+/// call.
 pub const ENDPOINTS: [(&str, Kind, &str); 10] = [
     ("jobs/create", Kind::Job, "create"),
     ("jobs/runs/submit", Kind::Job, "submit"),
@@ -98,7 +99,8 @@ fn decode_definitions(policy: &mut Resource, sources: &Sources, findings: &mut V
     }
 }
 
-/// Refuses a pipeline whose `target` is a schema's id, which has the catalog in front. Each tool writes that its own way.
+/// Refuses a pipeline whose `target` is a schema's id, which has the catalog in front. Each tool writes that its own
+/// way.
 pub fn refuse_schema_id(resource: &Resource, is_schema_id: fn(&Node) -> bool) -> Option<Finding> {
     let target =
         resource.spec.get("target").filter(|target| resource.kind == Kind::Pipeline && is_schema_id(target))?;
@@ -107,7 +109,7 @@ pub fn refuse_schema_id(resource: &Resource, is_schema_id: fn(&Node) -> bool) ->
     Some(finding.about(resource))
 }
 
-/// A key written twice in a definition is a fault of the policy, not only of its file.
+/// Reports a key that is written twice in a definition as a mistake in the policy, and not only in its file.
 pub fn as_policy_warning(warning: Finding) -> Finding {
     if warning.attribute.is_some() { Finding { rule: rule::SUSPICIOUS_POLICY, ..warning } } else { warning }
 }

@@ -14,7 +14,7 @@ use crate::syntax;
 #[derive(Default)]
 pub(super) struct Snapshots {
     pub listed: Vec<Snapshot>,
-    /// Of them all. Its files are those that the paths ask for.
+    /// The resources and findings of all the snapshots. Its files are those that the paths ask for.
     pub reading: Reading,
     /// Each family's definition, by its workspace and id.
     families: FxHashMap<(usize, String), Node>,
@@ -82,7 +82,8 @@ pub(super) fn read(context: &Context<'_>, repository: &[&Resource]) -> Result<Sn
 }
 
 impl Snapshots {
-    /// Gives a policy its family's rules as its workspace has them. Where it may meet several that differ, it gets none.
+    /// Gives a policy its family's rules from its workspace's snapshot. If several snapshots may apply and their rules
+    /// differ, it gets none.
     pub fn lend_family(&self, policy: &mut Resource) {
         let Some(id) = family_of(policy).filter(|_| !self.families.is_empty()) else { return };
         let serving = Snapshot::serving(&self.listed, policy);
@@ -91,7 +92,8 @@ impl Snapshots {
         policy.facts.family = first.filter(|first| definitions.all(|other| other == *first)).cloned();
     }
 
-    /// Of the clusters, warehouses, jobs and pipelines, it keeps `only` those that are mentioned.
+    /// Adds the items of one file. With `only`, it skips the clusters, warehouses, jobs and pipelines that are not
+    /// mentioned.
     fn add(&mut self, context: &Context<'_>, listing: &Listing<'_>, list: &Node, only: Option<&Mentions>) {
         let id_of = |item: &Node| item.get(listing.part.id_field()).and_then(Node::to_text).unwrap_or_default();
         let Some(kind) = listing.part.kind() else {
@@ -144,7 +146,7 @@ impl Snapshots {
 }
 
 impl Listing<'_> {
-    /// A list, in which each item has its id.
+    /// Parses the file, which must be a list in which each item has its id.
     fn parse(&self, context: &Context<'_>) -> Result<Node, Box<Finding>> {
         let file = context.load(&self.part.file_in(self.folder))?;
         let list = syntax::parse_json(&file)?.root;
@@ -166,7 +168,7 @@ impl Listing<'_> {
 #[derive(Default)]
 struct Mentions {
     kinds: FxHashSet<Kind>,
-    /// Some task starts a job by its id or its name.
+    /// Whether some task starts a job by its id or its name.
     calls_jobs: bool,
     /// Ids and names, in lower case.
     handles: FxHashSet<String>,
@@ -216,7 +218,7 @@ fn family_of(policy: &Resource) -> Option<&str> {
     inherits.then(|| policy.spec.get("policy_family_id")?.as_str())?
 }
 
-/// With each value that `sync` held back made unknown, so that no verdict rests on it.
+/// A spec in which each value that `sync` left out is unknown, so that no verdict rests on it.
 fn with_unknowns(spec: &Node) -> Node {
     let mut spec = spec.clone();
     spec.visit_mut(&mut |node| {

@@ -30,8 +30,9 @@ pub struct Job {
 /// The tasks that have ended by some point of a pipeline.
 #[derive(Clone, Default)]
 struct Ended {
+    /// The last tasks, which a task at this point depends on.
     last: IndexSet<String>,
-    /// The same where nothing fails, so that no failure handler is among them.
+    /// The last tasks in a run where nothing fails, so without failure handlers.
     last_that_run: IndexSet<String>,
 }
 
@@ -43,7 +44,7 @@ enum Status {
     Skipped,
 }
 
-/// What the containers around an activity make of it.
+/// What an activity inherits from the containers around it, such as a `ForEach`.
 #[derive(Clone, Default)]
 struct Within {
     after: Ended,

@@ -62,13 +62,13 @@ impl LinkedService {
         }
     }
 
-    /// `arguments` holds each type of nested block as a list.
+    /// Reads the Terraform resource. `arguments` holds each type of nested block as a list.
     pub fn from_terraform(key: String, folder: PathBuf, project: String, arguments: &Node) -> Self {
         let blocks = ["new_cluster_config", "instance_pool"].into_iter().filter_map(|name| arguments.get(name));
         let mut blocks: Vec<&Node> =
             blocks.filter_map(|block| if block.is_list() { block.items().first() } else { Some(block) }).collect();
         blocks.sort_by_key(|block| block.is_unknown());
-        // The provider takes only one of the three, so beside a block the id must turn out null.
+        // The provider takes either an id or one block, so an id that is written beside a block must turn out null.
         let has_block = blocks.first().is_some_and(|block| !block.is_unknown());
         Self {
             name: arguments.field("name").str().known().unwrap_or_default().to_owned(),

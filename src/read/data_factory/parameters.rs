@@ -1,4 +1,4 @@
-//! The values of expressions, as far as parameters and their defaults settle them.
+//! Evaluating expressions, as far as parameters and their defaults decide their values.
 
 use std::cell::{Cell, RefCell};
 use std::path::Path;
@@ -11,7 +11,7 @@ use crate::model::{Map, Node, Provenance, Unknown, secret};
 use crate::source::Span;
 use crate::syntax::Extent;
 
-/// The weight of all the values that one repository's expressions may give.
+/// The most values that all the expressions of one repository may give.
 const BUDGET: usize = 1_000_000;
 /// How many callers back a parameter is followed.
 const MOST_CALLERS: usize = 16;
@@ -19,7 +19,7 @@ const DEEPEST_VALUE: usize = 64;
 
 pub struct Evaluator<'a> {
     pub repository: &'a Repository,
-    /// By pipeline and name. `None` is unknown, as is one that is being worked out.
+    /// The values of parameters, by pipeline and name. `None` marks one that is unknown or still being worked out.
     parameters: RefCell<FxHashMap<(usize, String), Option<Node>>>,
     budget: Cell<usize>,
 }
@@ -153,7 +153,7 @@ pub fn defaults(declared: &Node) -> Node {
     declared.replaced(declared.fields().filter_map(|(name, one)| Some((name, literal_default(one)?))).collect::<Map>())
 }
 
-/// A default is taken as it is written. A secret is not read.
+/// A parameter's default as it is written, unless it is a secret.
 fn literal_default(declared: &Node) -> Option<Node> {
     let is_secret = declared.field("type").str().known().is_some_and(|kind| kind.eq_ignore_ascii_case("SecureString"));
     declared.get("defaultValue").filter(|_| !is_secret).cloned()

@@ -15,10 +15,10 @@ use crate::syntax;
 /// The folders in which a factory keeps its parts, in lower case.
 const FOLDERS: [&str; 4] = ["pipeline", "linkedservice", "trigger", "factory"];
 
-/// One file: `{"name", "properties"}`.
+/// One file of a factory, such as a pipeline or a trigger: `{"name", "properties"}`.
 pub struct Part {
     pub name: String,
-    /// That of its factory.
+    /// The folder of its factory.
     pub folder: PathBuf,
     pub root: Node,
     pub properties: Node,
@@ -57,7 +57,7 @@ fn has_keys_of_a_part(text: &str) -> bool {
 }
 
 impl Repository {
-    /// `asked` may hold files that a search of the repository passes over.
+    /// Reads the parts in the repository, and those in `asked`, which a search of the repository may skip.
     pub fn read<'a>(context: &Context<'_>, asked: impl IntoIterator<Item = &'a PathBuf>) -> Self {
         let found = context.repository_files().iter().filter(|path| paths::has_extension(path, &["json"]));
         let mut paths: Vec<PathBuf> = found.cloned().chain(asked.into_iter().cloned()).collect();

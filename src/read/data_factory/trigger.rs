@@ -7,9 +7,9 @@ use crate::model::{DayOfMonth, Finding, Firing, Node, Period, Repetition, Schedu
 use crate::schedule::Zone;
 
 const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
-/// Longer than any schedule in use, and short enough for arithmetic.
+/// The largest `interval` that is read. No real schedule comes near it, and arithmetic on it cannot overflow.
 const LONGEST_INTERVAL: i64 = 1_000_000;
-/// A Monday, for a trigger with no `startTime`.
+/// The start of a trigger with no `startTime`, which is a Monday.
 const USUAL_START: DateTime = DateTime::constant(2001, 1, 1, 0, 0, 0, 0);
 
 pub fn read(trigger: &Part, today: Date, findings: &mut Vec<Finding>) -> SchedulerTrigger {

@@ -6,7 +6,7 @@ use crate::source::Span;
 
 type Fill = fn(&mut Node, Span);
 
-/// The kinds with defaults that hang on other arguments. The plain defaults are in the table of kinds.
+/// The kinds with defaults that depend on other arguments. The fixed defaults are in the table of kinds.
 const BLOCKS: [(Kind, Fill); 6] = [
     (Kind::Cluster, fill_cluster),
     (Kind::Job, fill_job),
@@ -32,7 +32,7 @@ fn fill_serving_endpoint(endpoint: &mut Node, header: Span) {
     }
 }
 
-/// The provider keeps under `spec` the settings of an autoscaling database that a bundle has at the top.
+/// Moves an autoscaling database's settings from the provider's `spec` block to the top, where a bundle has them.
 fn lift_spec(database: &mut Node, _: Span) {
     let (Some(spec), Some(fields)) = (database.remove("spec"), database.as_map_mut()) else { return };
     fields.open |= spec.is_unknown() || spec.as_map().is_some_and(|settings| settings.open);
@@ -46,7 +46,7 @@ fn fill_pool(pool: &mut Node, _: Span) {
     fill_block(pool, "gcp_attributes", "gcp_availability", "ON_DEMAND_GCP");
 }
 
-/// Where `git_source` names no provider, the host of its URL does.
+/// Sets a missing `git_provider` from the host of the repository's URL.
 pub(super) fn infer_git_provider(job: &mut Node) {
     let Some(source) = job.get_mut("git_source") else { return };
     let Some(url) = source.get("git_url").cloned() else { return };
@@ -83,7 +83,7 @@ fn fill_cluster(cluster: &mut Node, header: Span) {
 }
 
 fn fill_job(job: &mut Node, header: Span) {
-    // The API queues by default, so the provider says no even without the block.
+    // The API queues runs by default, but the provider turns that off even when there is no `queue` block.
     job.set_default("queue", Map::default(), header);
     fill_block(job, "queue", "enabled", false);
     for block in TRIGGER_FIELDS {
@@ -109,7 +109,7 @@ fn fill_pipeline(pipeline: &mut Node, _: Span) {
     }
 }
 
-/// A nested default needs its block.
+/// Sets a default inside a block, if the block is there.
 fn fill_block(holder: &mut Node, block: &str, key: &str, value: impl Into<Value>) {
     if let (Some(header), Some(block)) = (holder.key_span(block), holder.get_mut(block)) {
         block.set_default(key, value, header);

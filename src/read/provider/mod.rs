@@ -37,7 +37,7 @@ pub fn is_own_id(kind: Kind, attribute: &str) -> bool {
         .is_some_and(|field| attribute == "id" || (kind.row().provider.exports_id_field && attribute == field))
 }
 
-/// Makes a reference of each id that one of these resources has.
+/// Replaces each id that belongs to one of these resources with a reference to it.
 pub fn link_known_ids(resources: &mut [Resource]) {
     let with_id = |resource: &Resource| Some(((resource.kind, resource.facts.id.clone()?), resource.key.clone()));
     let keys: FxHashMap<(Kind, String), String> = resources.iter().filter_map(with_id).collect();
@@ -77,7 +77,7 @@ pub fn apply(resource: &mut Resource, arguments: Arguments, sources: &Sources, f
     omit::lost_cluster_settings(resource);
     omit::unsent_sizes(resource);
     if arguments == Arguments::Recorded {
-        // There a zero also stands for a size that nobody wrote.
+        // In a plan, a zero may also stand for a size that nobody wrote.
         resource.facts.dropped.retain(|dropped| dropped.attribute != "num_workers");
     }
     findings.extend(found.into_iter().map(|finding| finding.about(resource)));

@@ -1,4 +1,4 @@
-//! The API's names, written where the provider has names of its own.
+//! Errors for fields that are written with the API's name, where the provider has a name of its own.
 
 use super::reshape::RENAMED;
 use crate::model::{Finding, Kind, Node, Resource, rule};
@@ -9,7 +9,7 @@ type Renames = [(Kind, &'static [&'static str], &'static [&'static str])];
 const OF_GIT: &Renames =
     &[(Kind::Job, &["git_source"], &["git_url", "git_provider", "git_branch", "git_tag", "git_commit"])];
 
-/// Pulumi makes these plural again.
+/// The lists that Terraform writes as blocks with singular names. Pulumi uses the plural, as the API does.
 const OF_LISTS: &Renames = &[
     (Kind::Job, &[], &["tasks", "job_clusters", "parameters", "environments", "libraries"]),
     (Kind::Job, &["task"], &["libraries"]),

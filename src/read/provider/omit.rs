@@ -60,7 +60,7 @@ fn prune(node: &mut Node, shape: &Shape, arguments: Arguments) {
 }
 
 fn is_unset(key: &str, node: &Node, arguments: Arguments) -> bool {
-    /// Fields whose zero says something else than their absence.
+    /// The fields in which `0` or `false` does not mean the same as leaving the field out.
     const MEANINGFUL_ZEROS: &[&str] = &[
         "autotermination_minutes",
         "num_workers",
@@ -90,7 +90,7 @@ fn is_unset(key: &str, node: &Node, arguments: Arguments) -> bool {
     }
 }
 
-/// With `task` blocks, a job's own task settings go nowhere.
+/// Removes the task settings at the top of a job that has `task` blocks, and warns that the provider ignores them.
 pub(super) fn ignored_task_settings(resource: &mut Resource) -> Vec<Finding> {
     let mut findings = Vec::new();
     let Some(tasks) = resource.spec.get("tasks").filter(|_| resource.kind == Kind::Job) else { return findings };
@@ -110,7 +110,7 @@ pub(super) fn ignored_task_settings(resource: &mut Resource) -> Vec<Finding> {
     findings
 }
 
-/// Removes what the provider takes out of clusters on the way, and records what of it was written.
+/// Removes the cluster settings that the provider does not send, and records those that the user wrote.
 pub(super) fn lost_cluster_settings(resource: &mut Resource) {
     let mut dropped = Vec::new();
     match resource.kind {

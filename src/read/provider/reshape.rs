@@ -3,7 +3,7 @@
 use crate::model::{DEFINITION_FIELDS, Finding, Map, Node, Resource, Value, parse_number, rule};
 use crate::schema::{self, Shape};
 
-/// A block's name and the API's. Each applies only where the API has the second and not the first.
+/// The provider's names, each with the API's. A pair applies only where the API has the second name and not the first.
 pub(super) const RENAMED: &[(&str, &str)] = &[
     ("library", "libraries"),
     ("task", "tasks"),
@@ -20,7 +20,7 @@ pub(super) const RENAMED: &[(&str, &str)] = &[
     ("commit", "git_commit"),
 ];
 
-/// Where the schema says nothing, a plural block is a list, unless its name ends like these.
+/// The endings of plural names that are single blocks. Any other plural that the schema lacks is taken for a list.
 const SINGLE_PLURALS: &[&str] = &["_attributes", "_settings", "_options", "_params", "_parameters", "filters"];
 
 /// The provider's name for the block that the API calls `field`.
@@ -28,7 +28,7 @@ pub fn block_name(field: &str) -> &str {
     RENAMED.iter().find(|(_, api)| *api == field).map_or(field, |(block, _)| block)
 }
 
-/// Gives a finding for each block that is repeated where only one may be.
+/// Reshapes a spec, and gives a finding for each block that is repeated where only one is allowed.
 pub(super) fn to_api_shape(resource: &mut Resource) -> Vec<Finding> {
     let mut findings = Vec::new();
     reshape(&mut resource.spec, "", schema::shape(resource.kind), &mut findings);

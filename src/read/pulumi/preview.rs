@@ -20,7 +20,7 @@ struct State<'a> {
     id: Option<&'a Node>,
 }
 
-/// `urn:pulumi:STACK::PROJECT::PARENT$TYPE::NAME`.
+/// A resource's name in a stack: `urn:pulumi:STACK::PROJECT::PARENT$TYPE::NAME`.
 struct Urn<'a> {
     stack: &'a str,
     kind: Option<Kind>,
@@ -76,7 +76,7 @@ fn urn_of(node: &Node) -> Option<&str> {
     node.get("urn")?.as_str()
 }
 
-/// A replacement may take three steps, and is one resource.
+/// The resources that exist after a preview's steps, by URN. A replacement may take three steps, and is one resource.
 fn previewed(steps: &[Node]) -> IndexMap<&str, State<'_>> {
     let mut states = IndexMap::new();
     for step in steps {
@@ -98,7 +98,7 @@ fn exported(resources: &[Node]) -> IndexMap<&str, State<'_>> {
     resources.iter().filter(is_managed).filter_map(state).collect()
 }
 
-/// A preview leaves out unchanged resources unless it is told to show them.
+/// A warning that a preview leaves out unchanged resources, as it does without `--show-sames`.
 fn unlisted(root: &Node) -> Option<Finding> {
     let count = root.at("changeSummary.same")?;
     let listed = root.items_of("steps").iter().filter(|step| step.field("op").str().known() == Some("same")).count();
@@ -126,7 +126,8 @@ fn mark_inputs(sources: &Sources, inputs: &Node, dependencies: Option<&Node>) ->
     inputs
 }
 
-/// `dependencies` are those of the whole top-level input that the value is in.
+/// Replaces Pulumi's markers with unknowns or references. `dependencies` are those of the top-level input around
+/// `node`.
 fn mark(sources: &Sources, node: &mut Node, name: &str, dependencies: &[Urn<'_>]) {
     if node.as_str() == Some(UNKNOWN) {
         let kind = Kind::named_by(&snake_case(name));

@@ -41,14 +41,14 @@ fn read_project(context: &Context<'_>, project: &Project) -> Option<Reading> {
             read_yaml(context, project, &mut reading)?
         }
         Some(runtime) => reading.findings.push(other_language(context, project, runtime)?),
-        // It does not parse, and is plainly a program.
+        // A file that does not parse is reported only if it plainly declares Databricks resources.
         None => (project.root.is_null() && project.file.text.replace(['"', '\''], "").contains("type: databricks:"))
             .then_some(())?,
     }
     Some(reading)
 }
 
-/// Gives `None` for a program that has nothing to do with Databricks.
+/// Reads a YAML program for each stack. It gives `None` for one that has nothing to do with Databricks.
 fn read_yaml(context: &Context<'_>, project: &Project, reading: &mut Reading) -> Option<()> {
     let folder = project.folder().join(project.root.field("main").str().known().unwrap_or_default());
     let main = paths::normalize(&folder.join(MAIN_FILE));

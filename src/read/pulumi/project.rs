@@ -17,19 +17,19 @@ pub struct Project {
     pub file: Arc<SourceFile>,
     /// What `Pulumi.yaml` holds; null if it does not parse.
     pub root: Node,
-    /// Never empty: a project without stack files has one stack with no name.
+    /// Its stacks. A project without stack files has one stack with no name.
     stacks: Vec<Stack>,
     stack_files: Vec<FileId>,
     findings: Vec<Finding>,
 }
 
-/// The default is a stack of which nothing is known, for a program outside any project.
+/// One stack and its config. The default is a stack of which nothing is known, for a program outside any project.
 #[derive(Default)]
 pub struct Stack {
     pub name: Option<String>,
     /// The project's name.
     pub project: Option<String>,
-    /// By `namespace:key`.
+    /// Its config values, by `namespace:key`.
     config: Map,
     /// Whether a key that `config` lacks is certainly not set.
     is_complete: bool,
@@ -80,7 +80,7 @@ impl Project {
             self.stack_files.push(file.id);
             let mut stack = Stack { name: Some(name.to_owned()), project: project.clone(), ..Stack::default() };
             if let Some(root) = parse(&file, &mut self.findings) {
-                // An environment can set any key that the stack does not, and so beats the project's defaults.
+                // An environment can set any key that the stack does not, and overrides the project's defaults.
                 stack.is_complete = !root.has("environment") && !self.root.is_null();
                 if stack.is_complete {
                     stack.set_project_defaults(context, &self.root);
@@ -105,7 +105,8 @@ impl Stack {
         Self { name: Some(name.to_owned()), ..Self::default() }
     }
 
-    /// A config value as read at `used_at`; `None` where it is certainly not set. The namespace defaults to the project.
+    /// A config value as read at `used_at`; `None` where it is certainly not set. The namespace defaults to the
+    /// project.
     ///
     /// It has the type that the file gives it, which is often text for a number or a boolean.
     pub fn config(&self, namespace: Option<&str>, key: &str, used_at: Span) -> Option<Node> {

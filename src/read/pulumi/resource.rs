@@ -94,7 +94,7 @@ fn rename(node: &mut Node, shape: &Shape) {
     node.value = fields.into();
 }
 
-/// Pulumi makes the name of every list plural: `depends_ons`, `on_successes`.
+/// The provider's name for one of Pulumi's inputs. Pulumi makes the name of every list plural, as in `depends_ons`.
 fn provider_name(key: &str, shape: &Shape) -> String {
     let name = snake_case(key);
     if shape.field(&name).is_some() {

@@ -9,7 +9,8 @@ use crate::read::{Context, Reading, provider};
 use crate::source::{Span, paths};
 use crate::syntax::Extent;
 
-/// Values and bytes of text that references may copy. Variables that refer to each other grow exponentially.
+/// The most values and bytes of text that references may copy. Variables that refer to each other can grow
+/// exponentially.
 const BUDGET: usize = 2_000_000;
 const DEEPEST: usize = 200;
 
@@ -60,7 +61,7 @@ struct Evaluator<'a> {
     stack: &'a Stack,
     /// The values of variables and properties, by place. `None` while one is being evaluated.
     memo: FxHashMap<Span, Option<Node>>,
-    /// The collections that stand for their own JSON text, which `fn::toJSON` leaves whole.
+    /// The places of the `fn::toJSON` calls. Their results keep their structure until they are used as text.
     encoded: FxHashSet<Span>,
     consulted: Vec<std::path::PathBuf>,
     budget: usize,
@@ -112,7 +113,7 @@ impl Evaluator<'_> {
         }
     }
 
-    /// A reference alone keeps its type, and `$$` is one `$`.
+    /// Replaces each `${…}` in a string. A string that is only a reference keeps the value's type, and `$$` gives `$`.
     fn interpolate(&mut self, template: &str, node: &Node) -> Option<Node> {
         let (mut text, mut rest, span) = (String::new(), template, node.span());
         while let Some((before, after)) = rest.split_once('$') {
@@ -244,7 +245,7 @@ impl Evaluator<'_> {
         node.to_text().or_else(|| (is_known && self.encoded.contains(&node.span())).then(|| node.to_json().to_string()))
     }
 
-    /// Fails once the budget is spent, or where the value would make its user too deep.
+    /// Charges for copying a value. It fails once the budget is spent, or if the copy would be nested too deeply.
     fn spend(&mut self, value: &Node, at: Span) -> Option<()> {
         if self.budget > 0 {
             value.visit(&mut |node| {
@@ -283,7 +284,7 @@ fn function(node: &Node) -> Option<(String, &Node)> {
     Some((key.to_ascii_lowercase().strip_prefix("fn::")?.to_owned(), argument))
 }
 
-/// With `get`, an entry reads a resource that exists, and declares nothing.
+/// The kind that an entry of `resources` declares. One with `get` reads an existing resource, and declares nothing.
 fn declared_kind(resource: &Node) -> Option<Kind> {
     kind_of_token(resource.get("type")?.as_str()?).filter(|_| !resource.has("get"))
 }

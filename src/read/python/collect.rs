@@ -1,4 +1,4 @@
-//! From what each run declared to readings, with every resource in them once.
+//! Merging what the programs declared into readings that hold each resource once.
 
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -14,7 +14,7 @@ pub struct Program {
     pub outcomes: Vec<Outcome>,
 }
 
-/// Results from one call with one key are one resource, unless they are for different targets or DAGs.
+/// What makes two results the same resource: the same call in the source, key, target and DAG.
 #[derive(PartialEq, Eq, Hash)]
 struct Identity {
     span: Span,
@@ -36,7 +36,7 @@ pub fn readings(context: &Context<'_>, programs: Vec<Program>) -> Vec<Reading> {
             reading.findings.extend(outcome.findings);
         }
         reading.resources = merged(resources, restated);
-        blur_ambiguous_references(&mut reading.resources);
+        make_ambiguous_references_unknown(&mut reading.resources);
         // A module that several programs import declares the same things in each.
         reading.resources.retain(|resource| {
             let specs = declared.entry(identity(resource)).or_default();
@@ -62,7 +62,7 @@ fn called_elsewhere(programs: &[Program]) -> FxHashSet<Span> {
         outcomes().filter_map(|run| Some((run.root?, &run.reached))).collect();
     let mut called = FxHashSet::default();
     for caller in outcomes() {
-        // Of functions that only call each other, none has a better claim.
+        // Functions that only call each other are all kept.
         let calls_back = |function: &Span| {
             caller.root.zip(reach.get(function)).is_some_and(|(root, reached)| reached.contains(&root))
         };
@@ -89,7 +89,7 @@ fn merged(resources: Vec<Resource>, restated: Vec<Resource>) -> Vec<Resource> {
     distinct.into_values().collect()
 }
 
-/// `is_another` says that `first` now stands for several resources, and not for two accounts of one.
+/// Merges `other` into `first`. `is_another` says that they are separate resources, and not two versions of one.
 fn absorb(first: &mut Resource, other: Resource, is_another: bool) {
     if !is_another {
         let requests = &mut first.facts.requests;
@@ -101,12 +101,12 @@ fn absorb(first: &mut Resource, other: Resource, is_another: bool) {
     ours.partial |= theirs.partial;
     ours.id = ours.id.take().or(theirs.id);
     match ours.orchestration.as_mut().zip(theirs.orchestration) {
-        Some((ours, theirs)) => absorb_place(ours, *theirs, is_another),
+        Some((ours, theirs)) => absorb_orchestration(ours, *theirs, is_another),
         None => ours.uncounted |= theirs.uncounted || is_another,
     }
 }
 
-fn absorb_place(ours: &mut Orchestration, theirs: Orchestration, is_another: bool) {
+fn absorb_orchestration(ours: &mut Orchestration, theirs: Orchestration, is_another: bool) {
     ours.fans_out |= theirs.fans_out || is_another;
     if ours.recurrence != theirs.recurrence || ours.concurrent_runs != theirs.concurrent_runs {
         ours.recurrence = Recurrence::Unknown("the DAG's schedule is decided when it is loaded".to_owned());
@@ -119,7 +119,7 @@ fn absorb_place(ours: &mut Orchestration, theirs: Orchestration, is_another: boo
     ours.upstream.dedup();
 }
 
-/// Whether two specs say the same, however each came by its unknowns.
+/// Whether two specs are equal if all unknowns count as equal.
 fn is_alike(ours: &Node, theirs: &Node) -> bool {
     match (&ours.value, &theirs.value) {
         (Value::Unknown(_), Value::Unknown(_)) => true,
@@ -134,6 +134,7 @@ fn is_alike(ours: &Node, theirs: &Node) -> bool {
     }
 }
 
+/// Makes unknown each value of `ours` that differs in `theirs`.
 pub fn keep_what_is_shared(ours: &mut Node, theirs: &Node) {
     if ours == theirs || ours.as_unknown().is_some() {
         return;
@@ -167,8 +168,8 @@ fn varying(node: &Node) -> Node {
     Node::with(unknown, node.origin.use_site(), Provenance::Computed)
 }
 
-/// A reference goes by key, so it cannot tell apart two resources that share one.
-fn blur_ambiguous_references(resources: &mut [Resource]) {
+/// Makes unknown each reference to a key that several resources share.
+fn make_ambiguous_references_unknown(resources: &mut [Resource]) {
     let mut counts: FxHashMap<(Kind, String, Option<String>), usize> = FxHashMap::default();
     for resource in resources.iter() {
         *counts.entry((resource.kind, resource.key.clone(), resource.target.clone())).or_default() += 1;

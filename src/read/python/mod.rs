@@ -20,7 +20,7 @@ use eval::Machine;
 use library::Libraries;
 pub(super) use library::bundles::{Loader, load};
 use modules::Modules;
-use survey::{Entry, Glance};
+use survey::{Entry, TextScan};
 
 use super::pulumi::{self, Project, Stack};
 use super::{Context, Reading};
@@ -79,14 +79,14 @@ fn unreadable(context: &Context<'_>, fault: &Finding) -> Finding {
     if context.settings.is_named(&file.path) || has_conflict_markers(&file.text) {
         return fault.clone();
     }
-    let glance = Glance::of(&file.path, &file.text);
+    let scan = TextScan::of(&file.path, &file.text);
     let line = &file.text[file.line_range(file.line_index(fault.span.start as usize))];
     // A notebook runs cell by cell, and scripts that call the API by hand are often Python 2. Neither need be broken.
     let message = if modules::is_notebook(&file) {
         "a cell of this notebook does not parse as plain Python, so the notebook was not checked"
-    } else if glance.calls_rest_api && !glance.sends_specs() {
+    } else if scan.calls_rest_api && !scan.sends_specs() {
         "this file does not parse as Python 3, so its calls to the REST API were not checked"
-    } else if !glance.sends_specs() || !glance.holds_spec_call {
+    } else if !scan.sends_specs() || !scan.holds_spec_call {
         "this file does not parse, so what it may declare through the modules it imports was not checked"
     } else if line.contains("{{") || line.contains("{%") {
         "this looks like a template for Python code, so it was not checked"

@@ -8,7 +8,7 @@ use elsa::sync::FrozenMap;
 use jiff::civil::Date;
 use ruff_python_ast::{ModModule, PySourceType, Stmt};
 
-use super::survey::{Glance, is_python};
+use super::survey::{TextScan, is_python};
 use super::{packages, syntax};
 use crate::model::{Finding, rule};
 use crate::read::Context;
@@ -24,7 +24,7 @@ pub struct Modules<'c> {
     parsed: FrozenMap<PathBuf, Box<Result<Parsed, Box<Finding>>>>,
     /// What [`Self::child`] found at each path. Every import asks about a dozen.
     children: FrozenMap<OsString, Box<Option<PathBuf>>>,
-    /// By importer, level and dotted name.
+    /// What each import resolved to, by importer, level and dotted name.
     imports: FrozenMap<(OsString, u32, String), Vec<PathBuf>>,
     names: FrozenMap<String, String>,
 }
@@ -139,7 +139,8 @@ impl Parsed {
     }
 
     fn of(file: Arc<SourceFile>) -> Result<Self, Box<Finding>> {
-        // A notebook may hold bare `%pip` and `!ls` lines, and `pip` with no `%`. The stand-in keeps every place where it is.
+        // A notebook may hold bare `%pip` and `!ls` lines, and `pip` with no `%`. The stand-in keeps every place where
+        // it is.
         let parsed = if is_notebook(&file) {
             syntax::parse(&file.text.replace("\npip install", "\n%ip install"), PySourceType::Ipynb)
         } else {
@@ -157,7 +158,7 @@ impl Parsed {
                 ),
             })
         })?;
-        let Glance { imports, holds_spec_call, calls_rest_api, .. } = Glance::of(&file.path, &file.text);
+        let TextScan { imports, holds_spec_call, calls_rest_api, .. } = TextScan::of(&file.path, &file.text);
         let imports_client = imports.iter().any(|path| packages::is_client(path));
         let imports_airflow_3 = imports.iter().any(|path| packages::is_within(path, "airflow.sdk"));
         let imports_dagster = imports.iter().any(|path| path.starts_with("dagster"));

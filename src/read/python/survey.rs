@@ -16,10 +16,10 @@ pub struct Entry {
     pub uses_pulumi: bool,
 }
 
-/// What a glance at a file tells.
+/// What a search of a file's text shows, without parsing it.
 #[derive(Default)]
-pub struct Glance {
-    /// Each as a dotted path, with the dots of a relative import in front. `from a import b` gives `a` and `a.b`.
+pub struct TextScan {
+    /// Its imports as dotted paths, with a relative import's dots in front. `from a import b` gives `a` and `a.b`.
     pub imports: Vec<String>,
     pub holds_spec_call: bool,
     pub calls_rest_api: bool,
@@ -43,34 +43,34 @@ pub fn entries(context: &Context<'_>, asked: &[PathBuf]) -> Vec<Entry> {
         let mut found = false;
         text_of(path, &mut |text| {
             found =
-                rest::starts_an_address(text) || (text.contains("databricks") && Glance::of(path, text).sends_specs())
+                rest::starts_an_address(text) || (text.contains("databricks") && TextScan::of(path, text).sends_specs())
         });
         found
     };
     if !paths.par_iter().any(sends_specs) {
         return Vec::new();
     }
-    let glance = |path: &&PathBuf| {
-        let mut glance = Glance::default();
-        text_of(path, &mut |text| glance = Glance::of(path, text));
-        glance
+    let scan = |path: &&PathBuf| {
+        let mut scan = TextScan::default();
+        text_of(path, &mut |text| scan = TextScan::of(path, text));
+        scan
     };
-    let glances: Vec<Glance> = paths.par_iter().map(glance).collect();
-    let importers = importers(&paths, &glances);
+    let scans: Vec<TextScan> = paths.par_iter().map(scan).collect();
+    let importers = importers(&paths, &scans);
     let spread =
         |holds: &dyn Fn(usize) -> bool| with_importers((0..paths.len()).filter(|file| holds(*file)), &importers);
 
     let asked: FxHashSet<&PathBuf> = asked.iter().collect();
     let concerned = spread(&|file| asked.contains(paths[file]));
-    let with_client = spread(&|file| glances[file].sends_specs() || glances[file].calls_rest_api);
-    let with_address = spread(&|file| glances[file].calls_rest_api);
+    let with_client = spread(&|file| scans[file].sends_specs() || scans[file].calls_rest_api);
+    let with_address = spread(&|file| scans[file].calls_rest_api);
     let declaring = spread(&|file| {
-        (with_client.contains(&file) && glances[file].holds_spec_call)
-            || (with_address.contains(&file) && glances[file].names_endpoint)
+        (with_client.contains(&file) && scans[file].holds_spec_call)
+            || (with_address.contains(&file) && scans[file].names_endpoint)
     });
-    let pulumi = spread(&|file| glances[file].imports.iter().any(|path| packages::is_within(path, packages::PULUMI)));
+    let pulumi = spread(&|file| scans[file].imports.iter().any(|path| packages::is_within(path, packages::PULUMI)));
     let is_wanted =
-        |file: &usize| concerned.contains(file) && (!glances[*file].is_test || context.settings.is_named(paths[*file]));
+        |file: &usize| concerned.contains(file) && (!scans[*file].is_test || context.settings.is_named(paths[*file]));
     let mut files: Vec<usize> = declaring.into_iter().filter(is_wanted).collect();
     files.sort_by_key(|file| (!importers[*file].is_empty(), *file));
     files.into_iter().map(|file| Entry { path: paths[file].clone(), uses_pulumi: pulumi.contains(&file) }).collect()
@@ -80,7 +80,7 @@ pub fn is_python(path: &Path) -> bool {
     paths::has_extension(path, &["py"])
 }
 
-impl Glance {
+impl TextScan {
     pub fn of(path: &Path, text: &str) -> Self {
         let name = paths::file_name(path);
         let is_named_as_test = name.starts_with("test_") || name.ends_with("_test.py");
@@ -132,15 +132,15 @@ fn imports(text: &str) -> Vec<String> {
 }
 
 /// For each file, the files that import it.
-fn importers(paths: &[&PathBuf], glances: &[Glance]) -> Vec<Vec<usize>> {
+fn importers(paths: &[&PathBuf], scans: &[TextScan]) -> Vec<Vec<usize>> {
     let modules: Vec<PathBuf> = paths.iter().map(|path| modules::without_file_name(path)).collect();
     let mut by_name: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
     for (file, module) in modules.iter().enumerate() {
         by_name.entry(paths::file_name(module)).or_default().push(file);
     }
-    let imported_by = |(importer, glance): (usize, &Glance)| -> Vec<usize> {
+    let imported_by = |(importer, scan): (usize, &TextScan)| -> Vec<usize> {
         let mut files = Vec::new();
-        for import in &glance.imports {
+        for import in &scan.imports {
             let dotted = import.trim_start_matches('.');
             let Some(candidates) = by_name.get(dotted.rsplit('.').next().unwrap_or_default()) else { continue };
             if !packages::is_library(import) {
@@ -151,7 +151,7 @@ fn importers(paths: &[&PathBuf], glances: &[Glance]) -> Vec<Vec<usize>> {
         }
         files
     };
-    let imported: Vec<Vec<usize>> = glances.par_iter().enumerate().map(imported_by).collect();
+    let imported: Vec<Vec<usize>> = scans.par_iter().enumerate().map(imported_by).collect();
     let mut importers = vec![Vec::new(); paths.len()];
     for (importer, files) in imported.into_iter().enumerate() {
         files.into_iter().filter(|file| *file != importer).for_each(|file| importers[file].push(importer));

@@ -11,7 +11,7 @@ use ruff_text_size::TextRange;
 use crate::model::{Map, Node, Provenance, Value};
 use crate::source::Span;
 
-/// Python itself gives up well before this.
+/// The most levels of nesting in a file. Python itself gives up well before this.
 const DEEPEST_TREE: usize = 1_000;
 
 /// A tree, or the first fault. A tree that is too deep is a fault with no message.
@@ -60,7 +60,8 @@ pub fn literal(text: &str, span: Span) -> Option<Node> {
     }
 }
 
-/// The parser would take kilobytes of stack for each, and time in their square where they are f-strings.
+/// Whether brackets are nested too deeply to parse. Each level takes kilobytes of stack, and f-strings take quadratic
+/// time.
 fn has_too_many_open_brackets(text: &str) -> bool {
     // So few do no harm even if all are open at once, and most files are spared a second reading.
     const HARMLESS: usize = 5_000;

@@ -1,4 +1,5 @@
-//! Which root modules some files belong to. Text is searched first, so that only what concerns Databricks is parsed.
+//! Finding the root modules that some files belong to. Text is searched first, so that only the modules that concern
+//! Databricks are parsed.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -13,7 +14,7 @@ type Edges = BTreeMap<PathBuf, Vec<PathBuf>>;
 
 pub struct Discovery {
     pub library: Library,
-    /// Each root's folder, then those of all the modules that it calls.
+    /// For each root module: its folder, then the folders of all the modules that it calls.
     pub roots: Vec<Vec<PathBuf>>,
 }
 
@@ -22,7 +23,7 @@ pub struct Discovery {
 struct Scan {
     files: Vec<PathBuf>,
     mentions_databricks: bool,
-    /// Every folder that it calls, and perhaps more: a comment counts.
+    /// Every folder that it calls, and perhaps more, since a `source` in a comment counts too.
     may_call: Vec<PathBuf>,
 }
 
@@ -68,7 +69,7 @@ pub fn module_folder(context: &Context<'_>, path: &Path) -> Option<PathBuf> {
 
 /// Scans these folders, and those that they may call.
 fn scan_all(context: &Context<'_>, mut pending: Folders) -> BTreeMap<PathBuf, Scan> {
-    // Links give one folder any number of paths, and one that leads back up gives it no end of them.
+    // Symbolic links can give one folder many paths, and endless ones if a link leads to a parent folder.
     const MOST_PATHS_TO_A_FOLDER: usize = 100;
     let mut paths_to: BTreeMap<PathBuf, usize> = BTreeMap::new();
     let mut scans = BTreeMap::new();
@@ -115,7 +116,8 @@ fn sources_in(text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-/// A folder is a root unless something calls it. Of folders that only call each other, the first is.
+/// The root modules, each with the modules that it calls. A module is a root unless another calls it. Where modules
+/// only call each other, the first is taken as the root.
 fn roots(candidates: &Folders, calls: &Edges) -> Vec<Vec<PathBuf>> {
     let callers = reversed(calls);
     let (uncalled, called): (Vec<&PathBuf>, Vec<&PathBuf>) =

@@ -10,22 +10,22 @@ pub const SENSITIVE: &str = "it is marked sensitive, so it is not read";
 
 pub type Outcome<T> = Result<T, Fault>;
 
-/// `try` and `can` catch an error, and never an unknown.
+/// The reason why an expression has no value. `try` and `can` catch an error, but never an unknown.
 #[derive(Debug, Clone)]
 pub enum Fault {
     Error,
     Unknown(Rc<Gap>),
 }
 
-/// What is known about an unknown.
+/// The description of an unknown value, and the advice that goes with it.
 #[derive(Debug, Default)]
 pub struct Gap {
-    /// What to call it, where the expression at its place would not say.
+    /// Its name in reports, if that should not be the text of its expression.
     pub name: Option<String>,
     pub hint: Option<Rc<str>>,
     pub lookup: Option<Lookup>,
     pub node_query: Option<NodeQuery>,
-    /// A value has just passed the limit on size, and the evaluator has yet to hear of it.
+    /// Whether it replaces a value that exceeded the limit on size, which the evaluator has yet to report.
     pub is_too_large: bool,
 }
 
@@ -74,7 +74,7 @@ impl Fault {
         Self::Unknown(Gap::too_large())
     }
 
-    /// An error that nothing catches is an unknown.
+    /// The unknown that stands for this fault when nothing catches it.
     pub fn into_gap(self) -> Rc<Gap> {
         match self {
             Self::Error => Gap::in_error(),
@@ -83,8 +83,8 @@ impl Fault {
     }
 }
 
-/// Whether any operand is true (`deciding` is true) or all are (it is false). An operand that equals `deciding` gives the
-/// answer whatever the unknown ones turn out to be. Since Terraform 1.12, those after it may even be in error.
+/// Whether any operand is true (`deciding` is true) or all are (it is false). An operand that equals `deciding` gives
+/// the answer whatever the unknown ones turn out to be. Since Terraform 1.12, those after it may even be in error.
 pub fn decide(deciding: bool, operands: impl IntoIterator<Item = Outcome<bool>>) -> Outcome<bool> {
     let mut answer = Ok(!deciding);
     for operand in operands {

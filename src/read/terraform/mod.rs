@@ -67,7 +67,7 @@ fn read_modules(context: &Context<'_>, files: &[PathBuf]) -> Vec<Reading> {
     readings
 }
 
-/// `folders` holds the root's folder, then those of the modules that it calls.
+/// Reads one root module for each of its targets. `folders` holds its folder, then those of the modules that it calls.
 fn read_root(
     context: &Context<'_>,
     library: &Library,
@@ -104,7 +104,7 @@ fn read_root(
         .then_some(reading)
 }
 
-/// Told from the text, since the file may be the one that does not parse.
+/// Whether a file declares a Databricks resource. It goes by the text, since the file may not parse.
 fn declares_databricks_resource(text: &str) -> bool {
     text.contains(data_factory::TERRAFORM_TYPE)
         || text.match_indices("databricks_").any(|(at, _)| {

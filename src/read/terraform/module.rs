@@ -30,7 +30,7 @@ pub struct Module {
 impl Module {
     pub fn load(context: &Context<'_>, folder: &Path, files: &[PathBuf]) -> Self {
         let mut module = Self { folder: folder.to_owned(), ..Self::default() };
-        let read = files.iter().filter(|path| !is_shadowed(path, files));
+        let read = files.iter().filter(|path| !is_replaced_by_tofu(path, files));
         let (overrides, ordinary): (Vec<&PathBuf>, Vec<&PathBuf>) = read.partition(|path| is_override(path));
         for path in ordinary {
             let body = module.parse(context, path);
@@ -98,7 +98,8 @@ impl Module {
         }
     }
 
-    /// An argument replaces its namesake, and a nested block replaces all blocks of its type.
+    /// Merges a block of an override file. An argument replaces the one of the same name, and a nested block replaces
+    /// all blocks of its type.
     fn apply_override(&mut self, block: Block) {
         let Some(index) = self.by_address.get(&address(&block)) else { return self.add(block) };
         let (base, new) = (&mut self.blocks[*index].body, block.body);
@@ -118,14 +119,14 @@ pub fn local_source(folder: &Path, source: &str) -> Option<PathBuf> {
     is_local.then(|| paths::normalize(&folder.join(source)))
 }
 
-/// Terraform passes over hidden files.
+/// Whether Terraform or OpenTofu reads this file as code. Both skip hidden files.
 pub fn is_module_file(path: &Path) -> bool {
     let name = paths::file_name(path);
     [".tf", ".tf.json", ".tofu", ".tofu.json"].iter().any(|ending| name.ends_with(ending)) && !name.starts_with('.')
 }
 
-/// OpenTofu reads `main.tofu` in the place of `main.tf`.
-fn is_shadowed(path: &Path, files: &[PathBuf]) -> bool {
+/// Whether OpenTofu reads another file instead of this one, as it reads `main.tofu` instead of `main.tf`.
+fn is_replaced_by_tofu(path: &Path, files: &[PathBuf]) -> bool {
     let name = paths::file_name(path);
     [(".tf", ".tofu"), (".tf.json", ".tofu.json")].iter().any(|(ending, preferred)| {
         name.strip_suffix(ending).is_some_and(|stem| files.contains(&path.with_file_name(format!("{stem}{preferred}"))))
@@ -137,7 +138,7 @@ pub fn is_variable_file(path: &Path) -> bool {
     name.ends_with(".tfvars") || name.ends_with(".tfvars.json")
 }
 
-/// Where a variable file stands among those that Terraform loads by itself from the root module's folder.
+/// A variable file's rank in the order in which Terraform loads them automatically. `None` if it is not loaded so.
 pub fn load_order(path: &Path) -> Option<usize> {
     match paths::file_name(path) {
         "terraform.tfvars" => Some(0),

@@ -21,7 +21,7 @@ pub struct Collected {
     if_empty: Option<Finding>,
 }
 
-/// Adds what each set of variables gave, with what they all say only once.
+/// Adds the results for each set of variables to one reading, without repeating the notes that they share.
 pub fn join(all: Vec<Collected>, reading: &mut Reading) {
     let mut if_empty = None;
     let mut said = FxHashSet::default();
@@ -102,7 +102,7 @@ impl<'a> Collector<'a, '_> {
                         self.linked_service(one);
                     }
                 }
-                ("resource", None) if UNREAD_IN_TERRAFORM.contains(&block.label(0)) => self.part_of_a_factory(block),
+                ("resource", None) if UNREAD_IN_TERRAFORM.contains(&block.label(0)) => self.note_factory_json(block),
                 ("module", _) => self.module(frame, block),
                 _ => {}
             }
@@ -125,12 +125,12 @@ impl<'a> Collector<'a, '_> {
             match self.evaluator.instances[instance].callee {
                 Some(callee) if self.evaluator.frames[callee].module.concerns_databricks => self.walk(callee),
                 Some(_) => {}
-                None => return self.not_followed(frame, call),
+                None => return self.note_unread_module(frame, call),
             }
         }
     }
 
-    fn not_followed(&mut self, frame: usize, call: &Block) {
+    fn note_unread_module(&mut self, frame: usize, call: &Block) {
         let sources = self.evaluator.context.sources;
         let says_databricks =
             |name| call.body.value(name).is_some_and(|expr| mentions_databricks(&sources.slice(expr.span)));
@@ -152,7 +152,7 @@ impl<'a> Collector<'a, '_> {
 
     fn resource(&mut self, kind: Kind, instance: usize) {
         let Instance { block, scope, key, uncounted, .. } = self.evaluator.instances[instance].clone();
-        // Literals are read for nothing, but not once for each of any number of instances.
+        // Literals cost no steps, so a repeated block is charged by its size.
         let is_repeated = key != block.label(1);
         if is_repeated && self.evaluator.spend(block.body.size(), block.header).is_err() {
             return;
@@ -177,7 +177,7 @@ impl<'a> Collector<'a, '_> {
         self.reading.resources.push(resource);
     }
 
-    fn part_of_a_factory(&mut self, block: &Block) {
+    fn note_factory_json(&mut self, block: &Block) {
         let sources = self.evaluator.context.sources;
         if block.body.attributes.iter().any(|attribute| names_databricks_type(&sources.slice(attribute.value.span))) {
             let message = "the factory's Databricks compute in this resource's JSON was not checked";
@@ -196,7 +196,7 @@ impl<'a> Collector<'a, '_> {
         }
     }
 
-    /// The `host` of the root's Databricks provider, where there is only one to choose.
+    /// The `host` of the root module's Databricks provider, if the resource can use no other provider.
     fn host(&mut self, frame: usize, resource: &Block) -> Option<String> {
         let is_databricks = |block: &&Block| block.label(0) == "databricks";
         let providers = |frame: usize| self.evaluator.frames[frame].module.blocks_of("provider").filter(is_databricks);

@@ -13,18 +13,19 @@ use crate::model::{Entry, Node, Provenance, Reference, Value, parse_number};
 use crate::source::Span;
 use crate::syntax::BYTES_PER_VALUE;
 
-/// Collections share their items, so a few lines can describe one that no machine could walk.
-pub const HEAVIEST: usize = 500_000;
+/// The most values in a collection. Collections share their items, so a few lines can describe an enormous one.
+pub const MOST_VALUES: usize = 500_000;
 pub const LONGEST_TEXT: usize = 4 << 20;
 const DEEPEST: usize = 100;
 const LONGEST_TRAIL: usize = 8;
 
+/// A Terraform value, with the place where it is written.
 #[derive(Debug, Clone)]
 pub struct Val {
     pub data: Data,
     pub span: Span,
     pub provenance: Provenance,
-    /// The references passed, earliest first. Those of a collection count for all that is inside it.
+    /// The references through which it came, earliest first. Those of a collection apply to its members too.
     pub trail: Vec<Span>,
     /// Where its key is written, if it is in an object.
     pub key_span: Option<Span>,
@@ -53,13 +54,14 @@ pub enum Data {
     /// Sorted, without repeats.
     Set(Rc<Collection<Vec<Val>>>),
     Object(Rc<Collection<Fields>>),
-    /// The string that `jsonencode` makes of this value. Kept so, one unknown does not hide the rest.
+    /// The string that `jsonencode` makes of this value. Its structure is kept, so that one unknown part does not hide
+    /// the rest.
     Json(Rc<Val>),
     Unknown(Rc<Gap>),
     Id(Arc<Reference>),
     /// An instance of a resource, a data source or a module, whose attributes are evaluated on demand.
     Instance(usize),
-    /// An unknown number of instances, for all of which this one stands.
+    /// An unknown number of instances, which are all read as this one.
     Uncounted(usize),
 }
 
@@ -146,8 +148,9 @@ impl Val {
         matches!(&self.data, Data::Id(_)) || matches!(&self.data, Data::Unknown(gap) if gap.lookup.is_some())
     }
 
-    /// Why this value is not of the type wanted: it is unknown, or it is of another.
-    pub fn misfit(&self) -> Fault {
+    /// The fault to give when this value is not of the type wanted: an unknown if it is unknown, and otherwise an
+    /// error.
+    pub fn type_fault(&self) -> Fault {
         match &self.data {
             Data::Unknown(gap) => Fault::Unknown(gap.derived()),
             Data::Id(_) | Data::Instance(_) | Data::Uncounted(_) => Fault::Unknown(Gap::after_apply()),
@@ -157,7 +160,7 @@ impl Val {
 
     /// Fails if the value itself, whatever is inside it, is unknown.
     pub fn known(&self) -> Outcome<&Self> {
-        match self.misfit() {
+        match self.type_fault() {
             Fault::Error => Ok(self),
             unknown => Err(unknown),
         }
@@ -169,7 +172,7 @@ impl Val {
             Data::Number(number) => Ok(number.normalize().to_string().into()),
             Data::Bool(flag) => Ok(flag.to_string().into()),
             Data::Json(inner) => inner.json().map(Arc::from),
-            _ => Err(self.misfit()),
+            _ => Err(self.type_fault()),
         }
     }
 
@@ -186,7 +189,7 @@ impl Val {
                 let too_large = || text.parse::<f64>().map_or(Fault::Error, |_| Fault::unsupported());
                 parse_number(&text).ok_or_else(too_large)
             }
-            _ => Err(self.misfit()),
+            _ => Err(self.type_fault()),
         }
     }
 
@@ -207,7 +210,7 @@ impl Val {
                 "false" | "0" => Ok(false),
                 _ => Err(Fault::Error),
             },
-            _ => Err(self.misfit()),
+            _ => Err(self.type_fault()),
         }
     }
 
@@ -215,7 +218,7 @@ impl Val {
     pub fn items(&self) -> Outcome<Vec<Val>> {
         match &self.data {
             Data::List(list) | Data::Set(list) => Ok(list.members.iter().map(|item| self.member(item)).collect()),
-            _ => Err(self.misfit()),
+            _ => Err(self.type_fault()),
         }
     }
 
@@ -224,7 +227,7 @@ impl Val {
             Data::Object(object) => {
                 Ok(object.members.iter().map(|(key, val)| (key.clone(), self.member(val))).collect())
             }
-            _ => Err(self.misfit()),
+            _ => Err(self.type_fault()),
         }
     }
 
@@ -269,7 +272,8 @@ impl Val {
         }
     }
 
-    /// Of two collections whose members are equal. A null, or no member at all, does not show the members' type.
+    /// Whether two collections with equal members also have the same type. That is unknown if they are empty lists or
+    /// maps, or hold a null.
     fn has_type_of(&self, other: &Val) -> Outcome<bool> {
         let members = self.pairs()?;
         let has_null = members.iter().any(|(_, member)| member.is_null());
@@ -285,7 +289,7 @@ impl Val {
         }
     }
 
-    /// As `jsonencode` writes it: compact, keys sorted, and safe inside HTML.
+    /// The value as `jsonencode` writes it: compact, with sorted keys, and safe inside HTML.
     pub fn json(&self) -> Outcome<String> {
         let quoted = |text: &str| {
             let json = serde_json::Value::from(text).to_string();
@@ -317,7 +321,7 @@ fn all_equal<'a>(pairs: impl Iterator<Item = (&'a Val, &'a Val)>) -> Outcome<boo
 }
 
 impl Data {
-    /// With an unknown among several items, their number and order are unknown too.
+    /// The set of these items. It is unknown if one of several items is, since their number and order then are too.
     pub fn set(mut items: Vec<Val>) -> Outcome<Self> {
         if items.len() > 1 {
             let mut keyed = items.into_iter().map(|item| Ok((item.json()?, item))).collect::<Outcome<Vec<_>>>()?;
@@ -350,7 +354,7 @@ impl Data {
     }
 }
 
-/// Numbers by size and strings by their bytes; a total order over values of any types.
+/// The order of a set's members: numbers by size, and strings by their bytes.
 fn order(ours: &Val, theirs: &Val) -> Ordering {
     let key = |val: &Val| match &val.data {
         Data::Number(number) => (Some(*number), None),
@@ -364,7 +368,7 @@ fn order(ours: &Val, theirs: &Val) -> Ordering {
 fn measure<'a>(members: impl Iterator<Item = &'a Val>) -> Option<(usize, usize)> {
     let add = |(weight, depth): (usize, usize), (more, below): (usize, usize)| (weight + more, depth.max(below + 1));
     Some(members.map(|val| val.data.measure()).fold((1, 1), add))
-        .filter(|(weight, depth)| *weight <= HEAVIEST && *depth <= DEEPEST)
+        .filter(|(weight, depth)| *weight <= MOST_VALUES && *depth <= DEEPEST)
 }
 
 impl From<Vec<Val>> for Data {

@@ -119,7 +119,7 @@ fn inline_json(text: &str) -> Option<usize> {
     key(&["new_cluster", "existing_cluster_id", "instance_pool_name", "job_clusters"]).or_else(cluster)
 }
 
-/// PowerShell builds its JSON from `@{ key = value }`.
+/// Where a PowerShell hashtable, `@{ key = value }`, holds a job's compute.
 fn hashtable(text: &str) -> Option<usize> {
     let table = text.find("@{")?;
     let key = first_key(&text[table..], &["new_cluster", "existing_cluster_id", "job_clusters"], &[], '=')? + table;
@@ -139,7 +139,7 @@ fn terragrunt_inputs(text: &str) -> Option<usize> {
     is_ours.then_some(inputs)
 }
 
-/// Other adapters have Python models too, so only Databricks' own settings count.
+/// Where a dbt Python model chooses Databricks compute. Other adapters have Python models too.
 fn dbt_model(text: &str) -> Option<usize> {
     first_of(text, &["dbt.config("]).filter(|_| text.contains("def model("))?;
     let methods = ["job_cluster", "all_purpose_cluster", "serverless_cluster", "workflow_job"];

@@ -17,7 +17,7 @@ use super::{Context, Reading};
 use crate::model::{Finding, rule};
 use crate::source::{SourceFile, is_outside, paths};
 
-/// Templates and languages of configuration, where any value may be an expression.
+/// The extensions of templates and configuration languages, where any value may be an expression.
 const CONFIGURATION: &[&str] = &[
     "j2",
     "jinja",
@@ -36,7 +36,8 @@ const CONFIGURATION: &[&str] = &[
     "conf",
 ];
 
-/// Code names the fields in passing too, so only a written runtime counts there.
+/// The extensions of code. Code also mentions a cluster's fields in passing, so only a literal runtime version counts
+/// there.
 const CODE: &[&str] = &["py", "ipynb", "sh", "bash", "ps1", "ts", "js", "mjs", "go", "cs", "scala"];
 
 const RUNTIME: &[&str] = &["spark_version", "sparkVersion", "SparkVersion"];
@@ -54,9 +55,9 @@ const MACHINES: &[&str] = &[
 
 const RENDER_IT: &str = "check the request that it gives: `… | bricklint check -`; or list it under `exclude`";
 
-/// `files` are those that no reader took or loaded.
+/// A note for each of these files that shows compute. They are the files that no reader took or loaded.
 pub(super) fn read(context: &Context<'_>, files: &[PathBuf]) -> Vec<Reading> {
-    // The rest of the repository is read only for what it lends to the paths that were asked for.
+    // The rest of the repository is read only for the policies and compute that the asked paths refer to.
     let asked: FxHashSet<&OsStr> = context.settings.paths.iter().map(|path| path.as_os_str()).collect();
     let note = |path: &PathBuf| {
         let is_code = paths::has_extension(path, CODE);

@@ -266,7 +266,8 @@ fn a_move_from_an_all_purpose_cluster_keeps_only_what_a_linked_service_can_set()
         let parts = [service(json!({"existingClusterId": "0101-a"})), pipeline("etl", &[notebook("A")]), daily(), team];
         factory(&parts).run(&["optimize", "--diff"]).transcript()
     };
-    assert!(edits("").contains(r#"+ "newClusterNumOfWorker": "2","#), "{}", edits(""));
+    let moved = edits("");
+    assert!(moved.contains("existingClusterId") && moved.contains(r#"+ "newClusterNumOfWorker": "2","#), "{moved}");
     assert!(!edits(r#", "runtime_engine": "PHOTON""#).contains("existingClusterId"));
 }
 

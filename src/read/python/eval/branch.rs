@@ -15,10 +15,10 @@ const CONDITIONAL: &str = "it depends on a condition that is decided when the co
 pub struct Mark(Id);
 
 /// Two heaps that are being joined.
-struct Meeting<'h, 'a> {
+struct Join<'h, 'a> {
     ours: &'h Heap<'a>,
     theirs: &'h Heap<'a>,
-    /// What made them part.
+    /// The condition at which the paths split.
     cause: Span,
 }
 
@@ -73,7 +73,7 @@ impl<'a> Machine<'a> {
         cause: Span,
     ) -> Value<'a> {
         let before = self.join(heap, cause);
-        self.merge(&Meeting { ours: &before, theirs: heap, cause }, &ours, theirs, 0)
+        self.merge(&Join { ours: &before, theirs: heap, cause }, &ours, theirs, 0)
     }
 
     /// Runs code for what it declares, and undoes what it changes.
@@ -90,8 +90,8 @@ impl<'a> Machine<'a> {
         result
     }
 
-    /// Runs once the body of a loop that may turn any number of times. What it adds is kept, what it changes is
-    /// unknown, and a list that it adds to may be longer still.
+    /// Runs the body of a loop of unknown length once. What it adds is kept, what it changes is unknown, and a list
+    /// that it adds to may have more items.
     pub(super) fn repeatedly(&mut self, cause: Span, body: impl FnOnce(&mut Self) -> Flow) -> Flow {
         let before = self.fork();
         self.repeating += 1;
@@ -102,17 +102,17 @@ impl<'a> Machine<'a> {
             return Flow::Next;
         }
         let after = self.heap.clone();
-        let meeting = Meeting { ours: &after, theirs: &before, cause };
+        let join = Join { ours: &after, theirs: &before, cause };
         for id in self.heap.adopt(&before) {
             let merged = match (after.get(id), before.get(id)) {
                 (Some(Object::List(list)), _) => Object::List(List { open: true, ..list.clone() }),
                 (Some(Object::Dict(ours)), Some(Object::Dict(theirs))) => {
-                    let mut dict = self.merge_dicts(&meeting, ours, theirs, 0);
+                    let mut dict = self.merge_dicts(&join, ours, theirs, 0);
                     let added = ours.entries.iter().filter(|(key, _)| !theirs.entries.contains_key(*key));
                     dict.entries.extend(added.map(|(key, entry)| (key.clone(), entry.clone())));
                     Object::Dict(dict)
                 }
-                (Some(Object::Scope(ours)), Some(Object::Scope(theirs))) => self.merge_scopes(&meeting, ours, theirs),
+                (Some(Object::Scope(ours)), Some(Object::Scope(theirs))) => self.merge_scopes(&join, ours, theirs),
                 _ => continue,
             };
             self.heap.put(id, merged);
@@ -124,7 +124,7 @@ impl<'a> Machine<'a> {
         Mark(self.allocate(Object::List(List::default())))
     }
 
-    /// Whether a run can get here by way of the mark. It cannot from the other side of a condition.
+    /// Whether the current path may have passed a mark. It has not if the mark is on the other side of a condition.
     pub fn may_have_passed(&self, mark: Mark) -> bool {
         self.heap.get(mark.0).is_some()
     }
@@ -147,16 +147,16 @@ impl<'a> Machine<'a> {
     /// Makes unknown whatever `other` holds differently. Gives back the heap as it was.
     fn join(&mut self, other: &Heap<'a>, cause: Span) -> Heap<'a> {
         let before = self.snapshot();
-        let meeting = Meeting { ours: &before, theirs: other, cause };
+        let join = Join { ours: &before, theirs: other, cause };
         for id in self.heap.adopt(other) {
             let merged = match (before.get(id), other.get(id)) {
                 (Some(Object::List(ours)), Some(Object::List(theirs))) => {
-                    Object::List(self.merge_lists(&meeting, ours, theirs, 0))
+                    Object::List(self.merge_lists(&join, ours, theirs, 0))
                 }
                 (Some(Object::Dict(ours)), Some(Object::Dict(theirs))) => {
-                    Object::Dict(self.merge_dicts(&meeting, ours, theirs, 0))
+                    Object::Dict(self.merge_dicts(&join, ours, theirs, 0))
                 }
-                (Some(Object::Scope(ours)), Some(Object::Scope(theirs))) => self.merge_scopes(&meeting, ours, theirs),
+                (Some(Object::Scope(ours)), Some(Object::Scope(theirs))) => self.merge_scopes(&join, ours, theirs),
                 _ => continue,
             };
             self.heap.put(id, merged);
@@ -166,22 +166,22 @@ impl<'a> Machine<'a> {
 
     /// Joins two versions of a scope. A name that only one path sets keeps that value, since using it on the other path
     /// would fail, unless a class supplies it there.
-    fn merge_scopes(&mut self, meeting: &Meeting<'_, 'a>, ours: &Scope<'a>, theirs: &Scope<'a>) -> Object<'a> {
+    fn merge_scopes(&mut self, join: &Join<'_, 'a>, ours: &Scope<'a>, theirs: &Scope<'a>) -> Object<'a> {
         self.charge(ours.names.len() / 4);
         let mut scope = ours.clone();
         for (name, other) in &theirs.names {
-            let own = ours.names.get(name).or_else(|| meeting.ours.inherited(ours, name));
-            scope.names.insert(name, own.map_or_else(|| other.clone(), |own| self.merge(meeting, own, other, 0)));
+            let own = ours.names.get(name).or_else(|| join.ours.inherited(ours, name));
+            scope.names.insert(name, own.map_or_else(|| other.clone(), |own| self.merge(join, own, other, 0)));
         }
         for (name, own) in &ours.names {
-            if let Some(other) = meeting.theirs.inherited(theirs, name).filter(|_| !theirs.names.contains_key(name)) {
-                scope.names.insert(name, self.merge(meeting, own, other, 0));
+            if let Some(other) = join.theirs.inherited(theirs, name).filter(|_| !theirs.names.contains_key(name)) {
+                scope.names.insert(name, self.merge(join, own, other, 0));
             }
         }
         Object::Scope(scope)
     }
 
-    fn merge_dicts(&mut self, meeting: &Meeting<'_, 'a>, ours: &Dict<'a>, theirs: &Dict<'a>, depth: usize) -> Dict<'a> {
+    fn merge_dicts(&mut self, join: &Join<'_, 'a>, ours: &Dict<'a>, theirs: &Dict<'a>, depth: usize) -> Dict<'a> {
         self.charge(ours.entries.len() + theirs.entries.len());
         let mut dict = Dict { open: ours.open || theirs.open, class: ours.class.clone(), ..Dict::default() };
         for (key, (written, value)) in theirs.entries.iter().chain(&ours.entries) {
@@ -189,46 +189,46 @@ impl<'a> Machine<'a> {
                 continue;
             }
             let merged = match (ours.entries.get(key), theirs.entries.get(key)) {
-                (Some((_, own)), Some((_, other))) => self.merge(meeting, own, other, depth + 1),
+                (Some((_, own)), Some((_, other))) => self.merge(join, own, other, depth + 1),
                 _ if value.is_none() => value.clone(),
-                _ => meeting.unknown(None, value),
+                _ => join.unknown(None, value),
             };
             dict.entries.insert(key.clone(), (written.clone(), merged));
         }
         dict
     }
 
-    fn merge_lists(&mut self, meeting: &Meeting<'_, 'a>, ours: &List<'a>, theirs: &List<'a>, depth: usize) -> List<'a> {
+    fn merge_lists(&mut self, join: &Join<'_, 'a>, ours: &List<'a>, theirs: &List<'a>, depth: usize) -> List<'a> {
         self.charge(ours.items.len());
         let pairs = ours.items.iter().zip(&theirs.items);
         if ours.items.len() == theirs.items.len() {
-            let items = pairs.map(|(own, other)| self.merge(meeting, own, other, depth + 1)).collect();
+            let items = pairs.map(|(own, other)| self.merge(join, own, other, depth + 1)).collect();
             return List { items, open: ours.open || theirs.open };
         }
         let shared = pairs.take_while(|(own, other)| self.is_same(own, other));
         List { items: shared.map(|(own, _)| own.clone()).collect(), open: true }
     }
 
-    fn merge(&mut self, meeting: &Meeting<'_, 'a>, ours: &Value<'a>, theirs: &Value<'a>, depth: usize) -> Value<'a> {
+    fn merge(&mut self, join: &Join<'_, 'a>, ours: &Value<'a>, theirs: &Value<'a>, depth: usize) -> Value<'a> {
         if self.is_same(ours, theirs) {
             return ours.clone();
         }
         if depth < MOST_NESTING && !self.is_exhausted() {
             let placed = |value: Value<'a>| Value { origin: theirs.origin.clone(), ..value };
-            if let (Some(own), Some(other)) = (meeting.ours.dict(ours), meeting.theirs.dict(theirs)) {
-                let dict = self.merge_dicts(meeting, own, other, depth);
-                return placed(self.new_dict(dict, meeting.cause));
+            if let (Some(own), Some(other)) = (join.ours.dict(ours), join.theirs.dict(theirs)) {
+                let dict = self.merge_dicts(join, own, other, depth);
+                return placed(self.new_dict(dict, join.cause));
             }
-            if let (Some(own), Some(other)) = (meeting.ours.list(ours), meeting.theirs.list(theirs)) {
-                let list = self.merge_lists(meeting, own, other, depth);
-                return placed(self.new_list(list, meeting.cause));
+            if let (Some(own), Some(other)) = (join.ours.list(ours), join.theirs.list(theirs)) {
+                let list = self.merge_lists(join, own, other, depth);
+                return placed(self.new_list(list, join.cause));
             }
             if let (Data::Json(own), Data::Json(other)) = (&ours.data, &theirs.data) {
-                let merged = self.merge(meeting, own, other, depth + 1);
-                return placed(Value::computed(Data::Json(Rc::new(merged)), meeting.cause));
+                let merged = self.merge(join, own, other, depth + 1);
+                return placed(Value::computed(Data::Json(Rc::new(merged)), join.cause));
             }
         }
-        meeting.unknown(Some(ours), theirs)
+        join.unknown(Some(ours), theirs)
     }
 
     fn is_same(&self, ours: &Value<'a>, theirs: &Value<'a>) -> bool {
@@ -262,7 +262,7 @@ fn is_same_import(ours: &str, theirs: &str) -> bool {
     !ours.is_empty() && !ours.starts_with('.') && (ours == theirs || same_ends())
 }
 
-impl<'a> Meeting<'_, 'a> {
+impl<'a> Join<'_, 'a> {
     /// The unknown that replaces a value on which two paths differ. `other` is `None` where only one path has a value.
     fn unknown(&self, other: Option<&Value<'a>>, value: &Value<'a>) -> Value<'a> {
         let hint = other.and_then(Value::hint).or(value.hint()).unwrap_or(CONDITIONAL);

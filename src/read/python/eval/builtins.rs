@@ -15,7 +15,7 @@ const TIME_UNITS: &[(usize, &str, i64)] =
     &[(0, "days", 86_400), (1, "seconds", 1), (4, "minutes", 60), (5, "hours", 3_600), (6, "weeks", 604_800)];
 
 impl<'a> Machine<'a> {
-    /// `None` where the function is not one of these, or its result cannot be known.
+    /// Calls the function with this dotted path. It gives `None` if the function or its result is not known.
     pub(super) fn builtin(&mut self, path: &str, call: &Call<'a>) -> Option<Value<'a>> {
         let span = call.span;
         let data = match path {
@@ -204,7 +204,7 @@ impl<'a> Machine<'a> {
         Some(Value { origin: value.origin.clone(), ..self.new_dict(dict, value.span()) })
     }
 
-    /// `dataclasses.replace`.
+    /// Evaluates `dataclasses.replace`.
     fn replaced(&mut self, call: &Call<'a>) -> Option<Value<'a>> {
         let copy = self.shallow_copy(call.at(0)?);
         match &copy.data {
@@ -224,7 +224,7 @@ impl<'a> Machine<'a> {
         Some(Value::computed(Data::Json(Rc::new(self.deep_copy(content))), call.span))
     }
 
-    /// The structure in a string of JSON.
+    /// Evaluates `json.loads`.
     pub fn loads(&mut self, string: &Value<'a>) -> Option<Value<'a>> {
         if let Data::Json(content) = &string.data {
             return Some(self.deep_copy(content));

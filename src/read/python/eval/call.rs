@@ -12,8 +12,9 @@ use super::{Call, Data, Defined, Dict, Flow, Frame, Id, List, Machine, Value};
 use crate::read::python::{library, packages};
 use crate::source::Span;
 
-/// How many calls of one function may be under way, with and without an unknown condition between them.
-const MOST_BLIND_RECURSION: usize = 3;
+/// The most calls of one function inside each other, where an unknown condition decides whether the recursion ends.
+const MOST_UNDECIDED_RECURSION: usize = 3;
+/// The most calls of one function inside each other, where every condition is known.
 const MOST_RECURSION: usize = 24;
 
 const PARAMETER: &str = "it is a parameter, and no call in the project gives its value";
@@ -44,8 +45,8 @@ impl<'a> Machine<'a> {
         written.iter().map(|decorator| self.evaluate(&decorator.expression)).collect()
     }
 
-    /// A decorator that we cannot see into is taken to leave the function or class as it is, and may give
-    /// a function the arguments that a call omits.
+    /// Applies decorators. One from outside the project is taken to leave the function or class as it is, except that
+    /// it may supply the arguments that a call omits.
     pub(super) fn decorated(&mut self, plain: Value<'a>, decorators: &[Value<'a>]) -> Value<'a> {
         decorators.iter().rev().fold(plain, |value, decorator| {
             let made = self.call(decorator, Call::of(value.span(), vec![value.clone()]));
@@ -118,7 +119,7 @@ impl<'a> Machine<'a> {
         self.step(span, |machine| machine.dispatch(callee, call)).unwrap_or_else(|| Value::unknown(span))
     }
 
-    /// A call that is made any number of times.
+    /// Makes a call that stands for an unknown number of calls.
     pub fn call_repeatedly(&mut self, callee: &Value<'a>, call: Call<'a>) -> Value<'a> {
         self.repeating += 1;
         let result = self.call(callee, call);
@@ -176,8 +177,8 @@ impl<'a> Machine<'a> {
     ) -> Value<'a> {
         let span = call.span;
         let mut earlier = self.active.iter().filter(|(active, _)| *active == function.span);
-        let is_blind = earlier.next().is_some_and(|(_, forks)| *forks != self.forks);
-        if earlier.count() + 1 >= if is_blind { MOST_BLIND_RECURSION } else { MOST_RECURSION } {
+        let is_undecided = earlier.next().is_some_and(|(_, forks)| *forks != self.forks);
+        if earlier.count() + 1 >= if is_undecided { MOST_UNDECIDED_RECURSION } else { MOST_RECURSION } {
             return Value::unknown(span);
         }
         self.outcome.reached.insert(function.span);
@@ -256,7 +257,7 @@ fn passes_arguments_on(decorator: &str) -> bool {
     BUILT_IN.contains(&decorator) || PACKAGES.iter().any(|package| packages::is_within(decorator, package))
 }
 
-/// Whether a function that we cannot see into, called for its effect alone, may add to a dict that it is given.
+/// Whether a function from outside the project, whose result is not used, may add to a dict that it is given.
 fn may_change_arguments(callee: &Value<'_>) -> bool {
     const ONLY_READING: &[&str] =
         &["print", "log", "info", "debug", "warn", "error", "dump", "write", "echo", "export", "valid", "assert"];

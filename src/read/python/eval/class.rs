@@ -109,9 +109,10 @@ impl<'a> Machine<'a> {
         Value::computed(Data::Instance(class.clone(), scope), span)
     }
 
-    /// An instance made elsewhere. What its constructor leaves empty, other methods may since have filled.
+    /// An instance that unseen code has made. An attribute that its constructor leaves empty is unknown, since other
+    /// methods may have set it.
     pub(super) fn any_instance(&mut self, class: &Rc<Class<'a>>, span: Span) -> Value<'a> {
-        // What the constructor declares is found when it is run for its own sake.
+        // What the constructor declares is dropped here, since the constructor is also run separately.
         let outcome = mem::take(&mut self.outcome);
         let instance = self.instantiate(class, Call::unknown(span));
         self.conclude();

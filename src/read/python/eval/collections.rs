@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::{Call, Data, Dict, List, MOST_ITEMS, MOST_NESTING, Machine, Value, operator};
 use crate::source::Span;
 
-/// With the ways in which a library's object gives itself as a dict.
+/// The methods of a dict, and those that turn an object of the SDK into a dict.
 pub(super) const DICT_METHODS: &[&str] = &[
     "get",
     "items",
@@ -23,7 +23,7 @@ pub(super) const DICT_METHODS: &[&str] = &[
 ];
 
 impl<'a> Machine<'a> {
-    /// What a loop over a value would see.
+    /// The items that a loop over a value would see.
     pub fn iterate(&mut self, value: &Value<'a>) -> List<'a> {
         let list = match &value.data {
             Data::List(_) => self.list(value).cloned(),
@@ -132,7 +132,7 @@ impl<'a> Machine<'a> {
         Some(self.new_list(List::of(picked.cloned().collect()), span))
     }
 
-    /// Sets stand as lists without repeats.
+    /// Makes a set, which is kept as a list without repeats.
     pub(super) fn new_set(&mut self, mut list: List<'a>, span: Span) -> Value<'a> {
         let mut seen = rustc_hash::FxHashSet::default();
         list.items.retain(|item| item.as_key().is_none_or(|key| seen.insert(key)));
@@ -147,7 +147,7 @@ impl<'a> Machine<'a> {
         self.copy(value, MOST_NESTING)
     }
 
-    /// A copy keeps the origin of what it copies, since that is where its keys are written.
+    /// Copies a value to a depth of `levels`. The copy keeps the original's origin, where its keys are written.
     fn copy(&mut self, value: &Value<'a>, levels: usize) -> Value<'a> {
         let Some(levels) = levels.checked_sub(1) else { return value.clone() };
         let copy = if self.is_exhausted() {

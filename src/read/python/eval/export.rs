@@ -6,14 +6,15 @@ use crate::model::{self, DEFINITION_FIELDS, Map, Node, Provenance, Unknown, secr
 use crate::source::Span;
 use crate::syntax::BYTES_PER_VALUE;
 
-/// In all the specs of one program. Lists that hold each other twice over would otherwise fill the memory.
+/// The most values in all the specs of one program. Lists that each hold the next one twice would otherwise fill the
+/// memory.
 const MOST_NODES: usize = 500_000;
 const USUAL_DEPTH: usize = 10;
 /// How many bytes of an expression are looked at to describe it.
 const LONGEST_SOURCE: usize = 800;
 
 impl<'a> Machine<'a> {
-    /// A value as it is now.
+    /// A value in its current state, as a node.
     pub fn export(&mut self, value: &Value<'a>) -> Node {
         self.node("", value, 0)
     }
@@ -93,7 +94,7 @@ impl<'a> Machine<'a> {
         Node::with(unknown, value.origin.use_site(), Provenance::Computed)
     }
 
-    /// `None` where nothing is known of what a list or dict holds.
+    /// The contents of a list or a dict, or `None` if none of them are known.
     fn contents(&mut self, key: &str, value: &Value<'a>, depth: usize) -> Option<model::Value> {
         if self.exported > MOST_NODES {
             return None;

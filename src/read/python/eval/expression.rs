@@ -10,7 +10,7 @@ use crate::model::{Provenance, parse_number};
 use crate::read::python::library;
 use crate::source::Span;
 
-/// No call that we know has a longer path, and a loop could make one of any length.
+/// The longest dotted path that is kept. No recognised call has a longer one, and a loop could make one of any length.
 const LONGEST_PATH: usize = 200;
 
 impl<'a> Machine<'a> {
@@ -259,13 +259,13 @@ impl<'a> Machine<'a> {
     }
 }
 
-/// The unknown that lies one attribute or call beyond `owner`.
+/// The unknown result of taking an attribute of `owner`, or of calling it.
 pub(super) fn extended<'a>(owner: &Value<'a>, step: &str, span: Span) -> Value<'a> {
     let start = Some(owner.path()).filter(|path| path.len() < LONGEST_PATH).unwrap_or_default();
     Value::opaque(span, library::hint(start).or(owner.hint()), format!("{start}{step}"))
 }
 
-/// Whether a method of an address or a body changes nothing that matters in it.
+/// Whether a method leaves a URL or a request's body the same for our purposes, as `rstrip` and `encode` do.
 fn leaves_as_it_is(owner: &Value<'_>, method: &str) -> bool {
     (owner.has_outline() && method.ends_with("strip")) || (matches!(owner.data, Data::Json(_)) && method == "encode")
 }

@@ -9,7 +9,7 @@ use super::value::{Data, Dict, List, Value};
 
 const PAGE_SIZE: usize = 64;
 
-/// No two objects of a run share an id, even on different paths.
+/// The identity of an object. No two objects of a run share one, even on different paths.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Id(pub(super) usize);
 
@@ -31,7 +31,7 @@ pub struct Scope<'a> {
 
 type Page<'a> = [Option<Rc<Object<'a>>>; PAGE_SIZE];
 
-/// Pages and objects are shared between copies until one is written to.
+/// The objects of one path through a program. Copies share their pages and objects until one is written to.
 #[derive(Clone, Default)]
 pub struct Heap<'a> {
     pages: Vec<Rc<Page<'a>>>,

@@ -38,15 +38,16 @@ use super::modules::{Modules, Parsed};
 use crate::model::{Finding, Resource, rule};
 use crate::source::Span;
 
-/// For a module's top level, and again for all of its functions that nothing reached.
+/// The most steps for a module's top level. The functions that nothing called get as many again, between them.
 const MOST_STEPS: usize = 1_000_000;
-/// Of expressions, statements and calls together.
+/// The most levels of expressions, statements and calls together.
 const MOST_DEPTH: usize = 1_200;
 const MOST_ITEMS: usize = 10_000;
 const MOST_TEXT: usize = 100_000;
 /// How far into nested lists and dicts a copy, a comparison or a spec goes. A dict can hold itself.
 const MOST_NESTING: usize = 32;
 
+/// The state of following one program.
 pub struct Machine<'a> {
     pub files: &'a Modules<'a>,
     pub libraries: Libraries<'a>,
@@ -70,18 +71,19 @@ pub struct Machine<'a> {
     repeating: usize,
     /// Whether the functions that nothing called are being run.
     pub is_unreached: bool,
-    /// Where a bound was first passed.
+    /// Where a limit was first exceeded.
     gave_up_at: Option<Span>,
 }
 
-/// What came of running a module's top level, or one function that nothing had called.
+/// The result of running a module's top level, or one function that nothing had called.
 #[derive(Default)]
 pub struct Outcome {
-    /// That function.
+    /// The function that was run, or `None` for the top level.
     pub root: Option<Span>,
+    /// The functions that were called on the way.
     pub reached: FxHashSet<Span>,
     pub resources: Vec<Resource>,
-    /// Other accounts of resources that are already declared, each with the span and key of the first.
+    /// Further versions of resources that are already declared, each with the span and key of the first.
     pub restated: Vec<Resource>,
     pub findings: Vec<Finding>,
 }
@@ -150,7 +152,7 @@ impl<'a> Machine<'a> {
         outcomes
     }
 
-    /// Hands over what has been declared since the last time.
+    /// Takes what has been declared since the previous call.
     pub fn conclude(&mut self) -> Outcome {
         library::conclude(self);
         if let Some(span) = self.gave_up_at.take() {
@@ -245,7 +247,7 @@ impl<'a> Machine<'a> {
         self.steps > MOST_STEPS
     }
 
-    /// Takes one step deeper, unless that passes a bound.
+    /// Does `work` one level deeper and charges a step, unless that exceeds a limit.
     fn step<T>(&mut self, span: Span, work: impl FnOnce(&mut Self) -> T) -> Option<T> {
         self.steps += 1;
         if self.is_exhausted() || self.depth >= MOST_DEPTH {

@@ -41,7 +41,7 @@ impl<'a> Machine<'a> {
         data.map_or_else(|| Value::unknown_from(span, [operand]), |data| Value::computed(data, span))
     }
 
-    /// `+=` on a list and `|=` on a dict change the object itself.
+    /// Evaluates an augmented assignment. `+=` on a list and `|=` on a dict change the object itself.
     pub(super) fn in_place(
         &mut self,
         operator: Operator,

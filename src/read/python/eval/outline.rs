@@ -7,7 +7,7 @@ use crate::source::Span;
 
 /// Stands for an unknown part of some text.
 pub const HOLE: char = '\0';
-/// How much of its end is kept.
+/// How many bytes are kept from the end of the text.
 const LONGEST: usize = 200;
 
 impl<'a> Value<'a> {
@@ -33,7 +33,7 @@ impl<'a> Value<'a> {
         Self::outlined(span, pieces.into_iter().find_map(Self::hint), &outlines.join(end_of(separator)))
     }
 
-    /// Only what may be part of an address is worth keeping.
+    /// An unknown that keeps the end of this outline, if it may be part of a URL.
     fn outlined(span: Span, hint: Option<&'static str>, outline: &str) -> Self {
         let outline = Some(end_of(outline)).filter(|end| end.contains('/')).unwrap_or_default().to_owned();
         Opaque { outline, ..Opaque::new(span, hint) }.into_value()

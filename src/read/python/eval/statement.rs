@@ -227,7 +227,8 @@ impl<'a> Machine<'a> {
         flow
     }
 
-    /// The body is taken to succeed. Handlers are still read, since "get it, or else create it" is written so.
+    /// Runs a `try` statement, whose body is taken to succeed. Its handlers are still read, since scripts often create
+    /// a resource when getting it fails.
     fn attempt(&mut self, attempt: &'a ast::StmtTry) -> Flow {
         let other_exits = |machine: &Self| {
             let exits = &machine.frame.exits;
@@ -244,7 +245,7 @@ impl<'a> Machine<'a> {
             flow = self.block(handler);
         } else {
             for handler in handlers {
-                self.aside(|machine| machine.block(handler));
+                self.without_effects(|machine| machine.block(handler));
             }
             if flow == Flow::Next {
                 flow = self.block(&attempt.orelse);

@@ -21,7 +21,7 @@ pub(super) struct Defined<'a> {
 
 impl<'a> Machine<'a> {
     pub(super) fn run_unreached(&mut self, entry: &'a Parsed, reached: &FxHashSet<Span>) -> Vec<Outcome> {
-        let mut done: FxHashSet<Span> = self.leading_nowhere(entry).union(reached).copied().collect();
+        let mut done: FxHashSet<Span> = self.declaring_nothing(entry).union(reached).copied().collect();
         let mut outcomes = Vec::new();
         // Callers tend to come after what they call, and give it better arguments than unknown ones.
         while let Some(defined) = self.defined.pop() {
@@ -34,7 +34,7 @@ impl<'a> Machine<'a> {
                 outcomes.push(self.conclude());
                 break;
             }
-            let outcome = self.aside(|machine| {
+            let outcome = self.without_effects(|machine| {
                 machine.call_from_outside(&defined);
                 machine.conclude()
             });
@@ -44,8 +44,9 @@ impl<'a> Machine<'a> {
         outcomes
     }
 
-    /// The functions whose words name neither a call that we know nor a function that leads to one.
-    fn leading_nowhere(&self, entry: &'a Parsed) -> FxHashSet<Span> {
+    /// The functions that cannot declare a resource: their text names no recognised call, and no function that leads to
+    /// one.
+    fn declaring_nothing(&self, entry: &'a Parsed) -> FxHashSet<Span> {
         let others = || self.modules.iter().skip(1).filter_map(|module| module.parsed);
         let others_declare = others().any(|other| other.holds_spec_call || other.calls_rest_api);
         let calls_rest_api = entry.calls_rest_api || others().any(|other| other.calls_rest_api);
@@ -78,7 +79,7 @@ impl<'a> Machine<'a> {
         match &global.data {
             Data::Unknown(opaque) => packages::sends_specs(&opaque.path) && !packages::is_client(&opaque.path),
             Data::Function(function, _) if function.module == 0 => function.name.is_empty(),
-            Data::Class(class) if library::is_beyond_reading(&class.foreign_bases) => true,
+            Data::Class(class) if library::is_operator_subclass(&class.foreign_bases) => true,
             Data::Function(..) | Data::Module(_) | Data::Class(_) | Data::Instance(..) => others_declare,
             Data::Partial(..) => true,
             _ => false,
@@ -97,7 +98,7 @@ impl<'a> Machine<'a> {
             }
             return;
         };
-        if library::is_beyond_reading(&class.foreign_bases) {
+        if library::is_operator_subclass(&class.foreign_bases) {
             return;
         }
         let receiver = match function.binding {

@@ -28,7 +28,7 @@ pub enum Data<'a> {
     Int(i64),
     Float(Decimal),
     Text(Arc<str>),
-    /// Also a tuple or a set.
+    /// A list, a tuple or a set.
     List(Id),
     Dict(Id),
     /// What `json.dumps` gave: the structure is kept, so that its parts keep their lines.
@@ -40,7 +40,7 @@ pub enum Data<'a> {
     Module(usize),
     Class(Rc<Class<'a>>),
     Instance(Rc<Class<'a>>, Id),
-    /// With the instance or class that it is bound to.
+    /// A function, with the instance or class that it is bound to.
     Function(Rc<Function<'a>>, Option<Rc<Value<'a>>>),
     /// `functools.partial`: a list of the function and its arguments, and a dict of its keywords.
     Partial(Id, Id),
@@ -50,8 +50,9 @@ pub enum Data<'a> {
     Unknown(Rc<Opaque>),
 }
 
+/// What is known about an unknown value.
 pub struct Opaque {
-    /// The expression at which knowledge ended.
+    /// The first expression whose value was not known.
     pub source: Span,
     pub hint: Option<&'static str>,
     /// How it was reached from an import, as in `databricks.sdk.WorkspaceClient().jobs`. Empty if it was not.
@@ -88,7 +89,7 @@ pub struct Function<'a> {
     pub defaults: Id,
     pub module: usize,
     pub binding: Binding,
-    /// A decorator that we cannot see into may give it arguments.
+    /// Whether it has a decorator from outside the project, which may give it arguments.
     pub is_wrapped: Cell<bool>,
 }
 
@@ -120,7 +121,7 @@ pub struct Class<'a> {
 #[derive(Clone, Default)]
 pub struct List<'a> {
     pub items: Vec<Value<'a>>,
-    /// There may be more items than these.
+    /// Whether there may be more items than these.
     pub open: bool,
 }
 
@@ -128,7 +129,7 @@ pub struct List<'a> {
 pub struct Dict<'a> {
     /// Each key as a value, then what it holds.
     pub entries: IndexMap<Key, (Value<'a>, Value<'a>), FxBuildHasher>,
-    /// There may be more keys than these.
+    /// Whether there may be more keys than these.
     pub open: bool,
     /// Set for an object of a library's class, whose keys are its attributes.
     pub class: Option<Rc<str>>,
@@ -332,7 +333,7 @@ impl<'a> Dict<'a> {
         self.open |= other.open;
     }
 
-    /// `dict.update`. Keys that we cannot see may replace any that were here.
+    /// Does what `dict.update` does. If `other` may have unknown keys, they may replace any entry, so all are dropped.
     pub fn update(&mut self, other: Self) {
         if other.open {
             self.entries.clear();

@@ -45,7 +45,7 @@ struct Member<'a> {
     span: Span,
 }
 
-/// Follows a loader. What it finds may not be all.
+/// The resources that a loader is seen to give. It may give more when it really runs.
 pub fn load(context: &Context<'_>, loader: &Loader<'_>, findings: &mut Vec<Finding>) -> Vec<Loaded> {
     let (files, stack) = (Modules::new(context), Stack::default());
     let mut libraries = Libraries::new(String::new(), &stack);

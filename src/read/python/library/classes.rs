@@ -5,7 +5,7 @@ use crate::read::python::eval::{Call, Dict, Machine, Value};
 use crate::read::python::packages;
 use crate::source::Span;
 
-/// Required fields come first, and keep their places from one version to the next. No other positions do.
+/// The fields of each class that can be read by position. Only required fields keep their places in every SDK version.
 const POSITIONAL: &[(&str, &[&str])] = &[
     ("Task", &["task_key"]),
     ("SubmitTask", &["task_key"]),
@@ -20,7 +20,7 @@ const POSITIONAL: &[(&str, &[&str])] = &[
     ("PipelineClusterAutoscale", &["min_workers", "max_workers"]),
 ];
 
-/// Members whose values are not their names. GPUs aside, the rest are.
+/// The enum members whose values differ from their names, apart from those for GPUs.
 const RENAMED_MEMBERS: &[(&str, &str)] = &[
     ("GIT_HUB", "gitHub"),
     ("GIT_HUB_ENTERPRISE", "gitHubEnterprise"),

@@ -71,7 +71,7 @@ pub fn call<'a>(machine: &mut Machine<'a>, path: &str, call: &Call<'a>) -> Optio
     Some(Value::unknown(call.span))
 }
 
-/// A Pipes client is built elsewhere, and others have a `run` too, so the task tells whose this one is.
+/// The request of a Pipes client's `run`. Other objects have a `run` too, so it is recognised by its `SubmitTask`.
 fn pipes<'a>(machine: &mut Machine<'a>, is_ours: bool, call: &Call<'a>) -> Option<Node> {
     let tasks = match call.named.get("task") {
         Some(task) => machine.new_list(List::of(vec![task.clone()]), task.span()),
@@ -120,7 +120,7 @@ fn launched(config: &Node) -> Node {
     run.replaced(passed.chain([("tasks", run.replaced(vec![task]))]).collect::<Map>())
 }
 
-/// A launcher's cluster has its size and its nodes in objects of their own, and its tags in a list.
+/// A launcher's cluster in the API's shape. The launcher nests its size and its nodes, and has its tags in a list.
 fn flattened(written: &Node) -> Node {
     let mut cluster = written.clone();
     for group in ["size", "nodes", "node_types"] {

@@ -1,4 +1,4 @@
-//! Whether a call on a client, or a Pulumi resource, is a new resource or another account of an earlier one.
+//! Whether a call on a client, or a Pulumi resource, is a new resource or another version of an earlier one.
 
 use rustc_hash::FxHashMap;
 
@@ -6,7 +6,7 @@ use crate::model::{Finding, Kind, Node, Resource, rule};
 use crate::read::python::eval::{Machine, Mark};
 use crate::source::Span;
 
-/// By kind and key.
+/// The calls that have declared resources so far, by kind and key.
 pub type Declared = FxHashMap<(Kind, String), Vec<Earlier>>;
 
 pub struct Earlier {
@@ -23,7 +23,7 @@ pub enum Intent {
     Create,
     /// Replaces the spec of a resource that is there already.
     Edit,
-    /// The same, for the resource with this key that the program has made.
+    /// Replaces the spec of the resource with this key that the program itself has created.
     EditOwn,
 }
 
@@ -52,7 +52,7 @@ pub fn declare(machine: &mut Machine<'_>, mut resource: Resource, intent: Intent
     super::record(machine, resource, first.map(|(span, _)| span));
 }
 
-/// Of two calls with one kind and key.
+/// Whether two calls with the same kind and key are about the same resource.
 fn is_same(machine: &Machine<'_>, earlier: &Earlier, call: &Earlier) -> bool {
     let ids_differ = earlier.id.as_ref().zip(call.id.as_ref()).is_some_and(|(theirs, ours)| theirs != ours);
     if ids_differ || earlier.one_time != call.one_time {

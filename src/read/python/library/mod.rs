@@ -10,7 +10,7 @@ pub mod rest;
 mod sdk;
 mod typed;
 
-pub use airflow::{arguments_of, enter, exit, is_beyond_reading, order};
+pub use airflow::{arguments_of, enter, exit, is_operator_subclass, order};
 
 use declared::{Declared, Intent};
 
@@ -56,7 +56,7 @@ pub enum Handle {
 
 struct Created<'a> {
     reference: Reference,
-    /// For Pulumi, whose outputs repeat its inputs.
+    /// A Pulumi resource's inputs, which its outputs of the same names repeat.
     inputs: Option<Dict<'a>>,
 }
 
@@ -139,7 +139,7 @@ pub fn item<'a>(machine: &mut Machine<'a>, owner: &Value<'a>, name: &str, span: 
     }
 }
 
-/// Reads what is only settled once a module or a function has ended.
+/// Declares the resources whose specs are final only once a module or a function has ended.
 pub fn conclude(machine: &mut Machine<'_>) {
     airflow::conclude(machine);
 }
@@ -192,7 +192,7 @@ fn finish(machine: &mut Machine<'_>, resource: &mut Resource) {
     request::finish(resource, machine.files.sources, &mut machine.outcome.findings);
 }
 
-/// `first` is the place of the call that has already declared this resource, if one has.
+/// Adds a resource to the outcome. `first` is the place of the call that has already declared it, if one has.
 fn record(machine: &mut Machine<'_>, mut resource: Resource, first: Option<Span>) {
     machine.charge(50);
     if let Some(unknown) = resource.spec.as_unknown() {

@@ -61,7 +61,7 @@ fn declare<'a>(machine: &mut Machine<'a>, kind: Kind, call: &Call<'a>) -> Value<
     machine.libraries.create(kind, name, Some(inputs), call.span)
 }
 
-/// `get` and `require`, and their typed forms.
+/// Evaluates `get` or `require` of a `pulumi.Config`, or one of their typed forms.
 pub fn config<'a>(machine: &mut Machine<'a>, config: usize, method: &str, call: &Call<'a>) -> Option<Value<'a>> {
     let span = call.span;
     let wanted_type = method.strip_prefix("get").or_else(|| method.strip_prefix("require"))?;

@@ -1,4 +1,5 @@
-//! Raw calls to the REST API, through any HTTP client. They are recognised by their method and the end of their address.
+//! Raw calls to the REST API, through any HTTP client. They are recognised by their method and the end of their
+//! address.
 
 use super::{Handle, sdk, split_last};
 use crate::model::Kind::{self, Pipeline};
@@ -26,7 +27,8 @@ pub fn starts_an_address(text: &str) -> bool {
         || (text.contains("/api/{") && text.contains("databricks"))
 }
 
-/// Whether a file holds the end of an address to which a spec may be sent. The start may be in a module that it imports.
+/// Whether a file holds the end of an address to which a spec may be sent. The start may be in a module that it
+/// imports.
 pub fn ends_an_address(text: &str) -> bool {
     const ENDS: [&str; 7] = ["/create", "/submit", "/reset", "/edit", "/pipelines", "\"pipelines", "'pipelines"];
     ENDS.iter().any(|end| text.contains(end))

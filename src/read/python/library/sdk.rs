@@ -22,7 +22,7 @@ use Request::{Arguments, Whole};
 
 const OLD_CLUSTER: &[&str] = &["cluster_id", "num_workers", "autoscale", "cluster_name", "spark_version"];
 
-/// By the attribute or class that stands before the method.
+/// The calls that send a spec: the attributes or classes that stand before the method, its name, and what it sends.
 const CALLS: &[(&[&str], &str, Kind, Request)] = &[
     (&["clusters", "ClustersAPI()"], "create", Cluster, Arguments(&["spark_version"])),
     (&["clusters", "ClustersAPI()"], "edit", Cluster, Arguments(&["cluster_id", "spark_version"])),
@@ -96,8 +96,8 @@ pub fn call<'a>(machine: &mut Machine<'a>, path: &str, call: &Call<'a>) -> Optio
     Some(send(machine, *kind, method, (id, spec), faults, call.span))
 }
 
-/// Declares what a request creates, submits or replaces. An edit names the resource by an id, which is no part of its spec.
-/// `faults` are those that the client itself finds in the call.
+/// Declares what a request creates, submits or replaces. An edit names the resource by an id, which is no part of its
+/// spec. `faults` are those that the client itself finds in the call.
 pub fn send<'a>(
     machine: &mut Machine<'a>,
     kind: Kind,
@@ -127,7 +127,7 @@ pub fn is_method(word: &str) -> bool {
     CALLS.iter().any(|(_, method, ..)| *method == word.trim_end_matches("_and_wait"))
 }
 
-/// The older clients take plain dicts, and so may a wrapper, so this is only for a client that is seen to be the SDK's.
+/// Findings for arguments of a type on which the SDK raises an error. Older clients and wrappers may take plain dicts.
 fn wrong_types<'a>(machine: &Machine<'a>, call: &Call<'a>, kind: Kind, request: Request) -> Vec<Finding> {
     let shape = schema::shape(kind);
     match request {
@@ -149,8 +149,8 @@ fn fields<'a>(call: &Call<'a>, positional: &[&str]) -> Dict<'a> {
     fields
 }
 
-/// A client that is not seen to be Databricks' may wrap it. A keyword that is no field, nor a slip for one, is then the
-/// wrapper's own, and may stand for any field.
+/// Drops the keywords that are neither API fields nor misspellings of them, for a client that may be the user's own
+/// wrapper. The wrapper may turn them into any field, so the spec is left open.
 fn allow_for_a_wrapper(kind: Kind, spec: &mut Node) {
     let (shape, Some(fields)) = (schema::shape(kind), spec.as_map_mut()) else { return };
     let mut is_wrapped = false;

@@ -58,7 +58,7 @@ pub fn convert<'a>(machine: &mut Machine<'a>, value: &Value<'a>) {
     machine.charge(seen / 4);
 }
 
-/// What the SDK would raise on, among the arguments of a call.
+/// A finding for each value in a call's arguments on which the SDK would raise an error.
 pub fn faults<'d, 'a: 'd>(
     machine: &'d Machine<'a>,
     arguments: impl IntoIterator<Item = Argument<'d, 'a>>,

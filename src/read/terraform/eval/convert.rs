@@ -7,9 +7,10 @@ use crate::read::terraform::syntax::{Expr, Form};
 use crate::read::terraform::value::{Data, Fields, Typing, Val};
 
 impl Evaluator<'_> {
-    /// A value keeps its place. What is unknown stays so, and leaves the rest of its collection known.
+    /// Converts a value to a declared type, keeping its place in the source. An unknown member of a collection stays
+    /// unknown, and the other members are still converted.
     pub(super) fn convert(&mut self, val: &Val, declared: &Expr) -> Outcome<Val> {
-        let val = &if matches!(declared.form, Form::Call(_)) { self.opened(val.clone()) } else { val.clone() };
+        let val = &if matches!(declared.form, Form::Call(_)) { self.module_as_object(val.clone()) } else { val.clone() };
         if val.is_null() || val.known().is_err() {
             return Ok(val.clone());
         }
@@ -39,7 +40,7 @@ impl Evaluator<'_> {
             _ => return Ok(val.clone()),
         };
         let typing = if matches!(name, "tuple" | "object") { Typing::PerMember } else { Typing::Uniform };
-        // Its members have taken over its trail.
+        // Its members now record the references that led to it.
         Ok(Val { trail: Vec::new(), typing, ..val.replaced(data) })
     }
 

@@ -108,7 +108,7 @@ impl Evaluator<'_> {
             _ => val.text().map_or_else(|fault| self.export_unknown(&fault.into_gap(), val.span), Value::Text),
         };
         let mut node = Node::with(value, val.span, val.provenance);
-        // What has no literal to point at is shown where it is used.
+        // A value that is not written in any file is shown where it is used.
         if node.is_unknown() || val.provenance == Provenance::External {
             node.origin.span = val.trail.last().copied().unwrap_or(val.span);
         } else {

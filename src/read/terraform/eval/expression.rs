@@ -87,7 +87,7 @@ impl Evaluator<'_> {
     fn conditional(&mut self, [condition, yes, no]: &[Expr; 3], scope: &Scope) -> Outcome<Val> {
         let (chosen, other) = if self.eval(condition, scope)?.flag()? { (yes, no) } else { (no, yes) };
         let val = self.eval(chosen, scope)?;
-        // The arms share a type, so beside a string a number is a string.
+        // Both results must have one type, so a number becomes a string if the other result is a string.
         let is_convertible = matches!(val.data, Data::Number(_) | Data::Bool(_));
         if is_convertible && self.eval(other, scope).is_ok_and(|other| matches!(other.data, Data::Text(_))) {
             return val.to_string_type();
@@ -95,10 +95,10 @@ impl Evaluator<'_> {
         Ok(val.typed(Typing::Untracked))
     }
 
-    /// The scope of each turn of a loop.
-    fn turns(&mut self, over: &Loop, scope: &Scope) -> Outcome<Vec<Scope>> {
+    /// The scope of each iteration of a loop.
+    fn iterations(&mut self, over: &Loop, scope: &Scope) -> Outcome<Vec<Scope>> {
         let collection = self.eval(&over.collection, scope)?;
-        let pairs = self.opened(collection).pairs()?;
+        let pairs = self.module_as_object(collection).pairs()?;
         self.spend(pairs.len(), over.collection.span)?;
         let bind = |(key, value): (Val, Val)| match &over.key {
             Some(name) => scope.with(name, key).with(&over.value, value),
@@ -110,15 +110,15 @@ impl Evaluator<'_> {
     fn comprehension(&mut self, comprehension: &For, scope: &Scope, span: Span) -> Outcome<Data> {
         let mut items = Vec::new();
         let mut groups: BTreeMap<Arc<str>, Vec<Val>> = BTreeMap::new();
-        for turn in self.turns(&comprehension.over, scope)? {
+        for iteration in self.iterations(&comprehension.over, scope)? {
             if let Some(condition) = &comprehension.condition
-                && !self.eval(condition, &turn)?.flag()?
+                && !self.eval(condition, &iteration)?.flag()?
             {
                 continue;
             }
-            let val = self.eval(&comprehension.value, &turn)?;
+            let val = self.eval(&comprehension.value, &iteration)?;
             match &comprehension.key {
-                Some(key) => groups.entry(self.eval(key, &turn)?.text()?).or_default().push(val),
+                Some(key) => groups.entry(self.eval(key, &iteration)?.text()?).or_default().push(val),
                 None => items.push(val),
             }
         }
@@ -153,7 +153,7 @@ impl Evaluator<'_> {
                     self.render(branch, scope, text)?;
                 }
                 Part::For(over, body) => {
-                    self.turns(over, scope)?.iter().try_for_each(|turn| self.render(body, turn, text))?;
+                    self.iterations(over, scope)?.iter().try_for_each(|iteration| self.render(body, iteration, text))?;
                 }
             }
             if text.len() > LONGEST_TEXT {
@@ -164,8 +164,8 @@ impl Evaluator<'_> {
     }
 }
 
-/// Rounds a number that misses a whole number only in its last digits. Terraform keeps far more digits than a `Decimal`,
-/// so for Terraform `ceil(6 * (2 / 3))` is 4.
+/// Rounds a number that misses a whole number only in its last digits. Terraform keeps far more digits than a
+/// `Decimal`, so for Terraform `ceil(6 * (2 / 3))` is 4.
 fn without_rounding_error(number: Decimal) -> Decimal {
     let rounded = number.round_dp(20);
     if rounded.is_integer() && !rounded.is_zero() { rounded } else { number }

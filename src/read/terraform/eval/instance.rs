@@ -16,23 +16,25 @@ const MOST_INSTANCES_OF_A_BLOCK: usize = 10_000;
 const STEPS_PER_INSTANCE: usize = 20;
 pub const DEEPEST_CALL: usize = 32;
 
-/// A module as one call sees it.
+/// The root module, or one instance of a child module.
 pub struct Frame<'a> {
     pub module: &'a Module,
-    /// The instance of the `module` block; the root has none.
+    /// The instance of the `module` block that calls it. The root has none.
     pub call: Option<usize>,
 }
 
+/// One instance of a `resource`, `data` or `module` block.
 #[derive(Clone)]
 pub struct Instance<'a> {
     pub block: &'a Block,
-    /// What its arguments see, with `each` or `count`.
+    /// The names that its arguments can use, including `each` or `count`.
     pub scope: Scope,
     /// Its address without the type.
     pub key: String,
-    /// The unknown `count` or `for_each`, its own or a caller's, for all of whose instances this one stands.
+    /// The `count` or `for_each` of its block or of a calling module, if that is unknown. This instance then stands for
+    /// all of them.
     pub uncounted: Option<Val>,
-    /// For a module that can be followed.
+    /// The frame of the module that it calls, if that module can be read.
     pub callee: Option<usize>,
 }
 
@@ -84,7 +86,7 @@ impl<'a> Evaluator<'a> {
 
     fn repeat_for_each(&mut self, block: &'a Block, collection: &Expr, scope: &Scope) -> Outcome<Data> {
         let collection = self.eval(collection, scope)?;
-        // Terraform refuses a list that is not empty, and what was meant is plain.
+        // Terraform refuses a list that is not empty. It is read as the set that was clearly meant.
         let collection = match collection.data {
             Data::List(_) => collection.replaced(Data::set(collection.items()?)?),
             _ => collection,
@@ -104,7 +106,7 @@ impl<'a> Evaluator<'a> {
 
     fn instantiate(&mut self, block: &'a Block, scope: Scope, index: &str, uncounted: Option<Val>) -> Outcome<usize> {
         let frame = scope.frame.ok_or(Fault::Error)?;
-        // What stands once in the root cannot multiply.
+        // A single resource of the root module is free, since the size of the text bounds their number.
         if block.kind == "module" || !index.is_empty() || frame != ROOT {
             self.spend(STEPS_PER_INSTANCE, block.header)?;
         }
@@ -184,8 +186,8 @@ impl<'a> Evaluator<'a> {
         }))
     }
 
-    /// A module as the object of its outputs, for what needs all of them. Any other value stays as it is.
-    pub fn opened(&mut self, val: Val) -> Val {
+    /// Turns an instance of a module into the object of all its outputs. Any other value stays as it is.
+    pub fn module_as_object(&mut self, val: Val) -> Val {
         let Data::Instance(instance) = val.data else { return val };
         let Some(frame) = self.instances[instance].callee else { return val };
         let names = self.frames[frame].module.blocks_of("output").map(|output| output.label(0));

@@ -27,9 +27,9 @@ const STEPS: usize = 2_000_000;
 /// A large configuration may take more steps, in proportion to its text.
 const STEPS_PER_BYTE: usize = 2;
 const DEEPEST: usize = 600;
-/// Text is shared, but whatever is given some may read all of it.
+/// Passing a long string on copies nothing, but it is charged for because the receiver may read all of it.
 const WEIGHT_OF_TEXT_PER_STEP: usize = 16;
-/// The work of building a value is lost when it proves too large.
+/// The charge for the work that went into a value which then proved too large.
 const STEPS_PER_OVERSIZED_VALUE: usize = 100_000;
 
 pub const ROOT: usize = 0;
@@ -42,11 +42,11 @@ pub struct Evaluator<'a> {
     pub frames: Vec<Frame<'a>>,
     pub instances: Vec<Instance<'a>>,
     root_variables: FxHashMap<&'a str, Val>,
-    /// By frame or instance, and declaration. `None` while it is being evaluated.
+    /// The values that have been evaluated, by frame or instance and by declaration. `None` marks one in progress.
     memo: FxHashMap<(usize, Span), Option<Val>>,
     steps_left: usize,
     depth: usize,
-    /// Inside `try` or `can`.
+    /// Whether the current expression is inside `try` or `can`.
     catching: bool,
     /// The first limit that was reached, and where.
     pub gave_up: Option<(Limit, Span)>,
@@ -113,13 +113,13 @@ impl<'a> Evaluator<'a> {
         self.eval(expr, scope).unwrap_or_else(|fault| Val::computed(fault.into_gap(), expr.span))
     }
 
-    /// The value of an expression, unknown or not. The only fault that it gives is an error.
+    /// The value of an expression, which may be an unknown value. It fails only with [`Fault::Error`].
     pub fn eval(&mut self, expr: &Expr, scope: &Scope) -> Outcome<Val> {
         self.depth += 1;
         let outcome =
             if self.depth > DEEPEST { Err(self.give_up(Limit::Depth, expr.span)) } else { self.eval_form(expr, scope) };
         self.depth -= 1;
-        match outcome.and_then(|val| self.pay_for_text(val, expr)) {
+        match outcome.and_then(|val| self.charge_for_text(val, expr)) {
             Err(Fault::Unknown(gap)) | Ok(Val { data: Data::Unknown(gap), .. }) if gap.is_too_large => {
                 self.give_up(Limit::Size, expr.span);
                 self.steps_left = self.steps_left.saturating_sub(STEPS_PER_OVERSIZED_VALUE);
@@ -130,7 +130,7 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    fn pay_for_text(&mut self, val: Val, expr: &Expr) -> Outcome<Val> {
+    fn charge_for_text(&mut self, val: Val, expr: &Expr) -> Outcome<Val> {
         match val.weight() / WEIGHT_OF_TEXT_PER_STEP {
             steps @ 1.. if matches!(val.data, Data::Text(_) | Data::Json(_)) => {
                 self.spend(steps, expr.span).map(|()| val)
@@ -182,7 +182,7 @@ impl Scope {
         Self { frame: self.frame, bindings: Some(Rc::new(binding)) }
     }
 
-    /// With `name.key` and `name.value`, as `each` and the iterator of a `dynamic` block have them.
+    /// This scope with `name.key` and `name.value` added, as for `each` or the iterator of a `dynamic` block.
     pub fn with_pair(&self, name: &str, key: Val, value: Val) -> Self {
         let span = value.span;
         self.with(name, Val::computed(Fields::from([("key".into(), key), ("value".into(), value)]), span))

@@ -6,7 +6,7 @@ use crate::read::terraform::syntax::{Expr, Form, Step};
 use crate::read::terraform::value::{Data, Val};
 use crate::source::{Span, paths};
 
-/// A splat applies the steps after it by recursion.
+/// The most attributes and indexes in one reference. A splat applies those after it by recursion, so they need a bound.
 const MOST_STEPS: usize = 64;
 
 impl Evaluator<'_> {
@@ -16,7 +16,7 @@ impl Evaluator<'_> {
         }
         let (val, rest) = match &start.form {
             Form::Name(name) => match scope.get(name) {
-                // A loop's variable alone is no step worth showing.
+                // A finding need not show that a value passed through a loop's variable.
                 Some(val) if steps.is_empty() && scope.frame.is_some() => return Ok(val.clone()),
                 Some(val) => (val.clone(), steps),
                 None => self.named(name, steps, scope, span)?,
@@ -95,7 +95,7 @@ impl Evaluator<'_> {
         let items = match &val.data {
             Data::Null => Vec::new(),
             Data::List(_) | Data::Set(_) => val.items()?,
-            Data::Unknown(_) | Data::Uncounted(_) if !val.is_id() => return Err(val.misfit()),
+            Data::Unknown(_) | Data::Uncounted(_) if !val.is_id() => return Err(val.type_fault()),
             _ => vec![val],
         };
         self.spend(items.len(), span)?;
@@ -110,9 +110,10 @@ impl Evaluator<'_> {
         match &val.data {
             Data::Object(object) => object.members.get(name).map(|found| val.member(found)).ok_or(Fault::Error),
             Data::Instance(instance) => self.instance_attribute(*instance, name, span),
-            // Whichever instance is meant, this one stands for it. Under `try` there may be none.
+            // The one instance that was read stands for any index. Inside `try` the result is unknown, since the
+            // index may not exist.
             Data::Uncounted(instance) if !self.catching => Ok(val.replaced(Data::Instance(*instance))),
-            _ => Err(val.misfit()),
+            _ => Err(val.type_fault()),
         }
     }
 

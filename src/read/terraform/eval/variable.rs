@@ -11,7 +11,7 @@ use crate::read::terraform::syntax::{self, Block};
 use crate::read::terraform::value::{Data, Val};
 
 impl<'a> Evaluator<'a> {
-    /// Applies each source of root variables, weakest first.
+    /// Sets the root module's variables from each source in turn, so that later sources override earlier ones.
     pub(super) fn load_root_variables(&mut self) {
         let settings = self.context.settings;
         for (name, text) in &settings.env {
@@ -54,7 +54,7 @@ impl<'a> Evaluator<'a> {
             context.load(path).and_then(|file| Ok((file.id, syntax::parse_variable_file(&file, context.sources)?)));
         let (id, body) = match parsed {
             Ok(parsed) => parsed,
-            Err(error) => return self.lose_variable_file(*error),
+            Err(error) => return self.record_broken_variable_file(*error),
         };
         self.files.push(id);
         for attribute in &body.attributes {
@@ -67,8 +67,9 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// A file that does not parse may set any variable, and the broken line may hold a secret.
-    fn lose_variable_file(&mut self, error: Finding) {
+    /// Makes every variable unknown, since a file that does not parse may set any of them. The file's text is hidden if
+    /// it may hold a secret.
+    fn record_broken_variable_file(&mut self, error: Finding) {
         let file = self.context.sources.file(error.span.file);
         let gap = Gap::hinting(&format!("it may be set in {}, which could not be read", file.name));
         for variable in self.frames[ROOT].module.blocks_of("variable") {
@@ -81,7 +82,8 @@ impl<'a> Evaluator<'a> {
         self.findings.push(error);
     }
 
-    /// Text is a string, unless the variable's type is a collection: then it is an expression.
+    /// Sets a variable from a flag or the environment. The text is a string, or an expression if the variable's type is
+    /// a collection.
     fn set_from_text(&mut self, name: &str, text: &str) {
         let Some(variable) = self.frames[ROOT].module.block("variable", &[name]) else { return };
         let header = variable.header;
@@ -146,7 +148,7 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// Gives `unknown` in the place of a sensitive value. That there is none, or that it is an id, is no secret.
+    /// Replaces a sensitive value with `unknown`, and hides it in excerpts. Null and a resource's id are kept.
     pub fn conceal(&mut self, val: Val, unknown: Val) -> Val {
         if val.is_null() || val.is_id() {
             return val;
@@ -170,7 +172,7 @@ fn is_sensitive(variable: &Block) -> bool {
     ["sensitive", "ephemeral"].iter().any(|name| variable.body.flag(name) == Some(true))
 }
 
-/// An unknown that is called by the variable's name.
+/// An unknown that reports show as `var.NAME`.
 fn unset(variable: &Block, why: &Gap) -> Val {
     let gap = Gap { name: Some(format!("var.{}", variable.label(0))), hint: why.hint.clone(), ..Gap::default() };
     Val::computed(Rc::new(gap), variable.header)

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Arguments;
 use crate::read::terraform::gap::{Fault, Outcome, decide};
-use crate::read::terraform::value::{Data, Fields, HEAVIEST, Val};
+use crate::read::terraform::value::{Data, Fields, MOST_VALUES, Val};
 
 pub(super) fn call(name: &str, arguments: &Arguments) -> Outcome<Option<Val>> {
     let data: Data = match name {
@@ -57,7 +57,7 @@ pub(super) fn call(name: &str, arguments: &Arguments) -> Outcome<Option<Val>> {
     Ok(Some(arguments.result(data)))
 }
 
-/// The members of a list, a set or a map share a type, so beside a string a number or a boolean is a string.
+/// Gives the members of a list, a set or a map one type: if any is a string, numbers and booleans become strings.
 pub fn unify(items: Vec<Val>) -> Vec<Val> {
     if !items.iter().any(|item| matches!(item.data, Data::Text(_))) {
         return items;
@@ -90,7 +90,7 @@ fn convert(name: &str, val: &Val) -> Outcome<Val> {
 /// Whether a value is null or empty text.
 fn is_blank(val: &Val) -> Outcome<bool> {
     match &val.data {
-        Data::Unknown(_) if !val.is_id() => Err(val.misfit()),
+        Data::Unknown(_) if !val.is_id() => Err(val.type_fault()),
         Data::Text(text) => Ok(text.is_empty()),
         other => Ok(matches!(other, Data::Null)),
     }
@@ -126,7 +126,7 @@ fn first_with_items(arguments: &Arguments) -> Outcome<Val> {
 
 fn element(arguments: &Arguments) -> Outcome<Val> {
     let val = arguments.get(0)?;
-    let Data::List(list) = &val.data else { return Err(val.misfit()) };
+    let Data::List(list) = &val.data else { return Err(val.type_fault()) };
     let index = arguments.get(1)?.integer()?.checked_rem_euclid(list.members.len() as i64).ok_or(Fault::Error)?;
     Ok(val.member(&list.members[index as usize]))
 }
@@ -153,7 +153,7 @@ fn all_items(lists: &[Val]) -> Outcome<Vec<Vec<Val>>> {
     lists.iter().map(Val::items).collect()
 }
 
-/// Where the second argument is in the first.
+/// The index of the second argument in the list that is the first.
 fn position(arguments: &Arguments) -> Outcome<Option<usize>> {
     for (index, item) in arguments.items(0)?.iter().enumerate() {
         if item.equals(arguments.get(1)?)? {
@@ -191,7 +191,7 @@ fn length(val: &Val) -> Outcome<usize> {
         Data::List(list) | Data::Set(list) => Ok(list.members.len()),
         Data::Object(object) => Ok(object.members.len()),
         Data::Text(_) | Data::Json(_) => Ok(val.text()?.chars().count()),
-        _ => Err(val.misfit()),
+        _ => Err(val.type_fault()),
     }
 }
 
@@ -226,7 +226,7 @@ fn filter_set(arguments: &Arguments, in_others: bool) -> Outcome<Data> {
 fn product(arguments: &Arguments) -> Outcome<Data> {
     let mut rows: Vec<Vec<Val>> = vec![Vec::new()];
     for (column, factor) in all_items(&arguments.values)?.into_iter().map(unify).enumerate() {
-        if rows.len().saturating_mul(factor.len()).saturating_mul(column + 1) > HEAVIEST {
+        if rows.len().saturating_mul(factor.len()).saturating_mul(column + 1) > MOST_VALUES {
             return Err(Fault::too_large());
         }
         let extended = |row: &Vec<Val>, item: &Val| row.iter().chain([item]).cloned().collect();

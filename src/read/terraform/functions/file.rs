@@ -63,7 +63,7 @@ fn load(evaluator: &mut Evaluator<'_>, arguments: &Arguments) -> Outcome<Arc<Sou
     Ok(file)
 }
 
-/// A template sees only the variables that it is given.
+/// Renders a template, which sees only the variables in the second argument.
 fn render(evaluator: &mut Evaluator<'_>, template: Option<Expr>, arguments: &Arguments) -> Outcome<Val> {
     const MOST_VARIABLES: usize = 1000;
     let variables =

@@ -8,7 +8,7 @@ use crate::read::terraform::value::{Data, LONGEST_TEXT, Val};
 const WIDEST: usize = 1000;
 const MOST_DECIMALS: usize = 20;
 
-/// `%[flags][width][.precision][[argument]]letter`.
+/// One placeholder of a format string: `%[flags][width][.precision][[argument]]letter`.
 struct Verb<'a> {
     flags: &'a str,
     width: usize,

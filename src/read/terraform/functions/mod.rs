@@ -15,10 +15,10 @@ pub use collection::unify;
 use super::eval::{Evaluator, Scope};
 use super::gap::{Fault, Gap, Outcome};
 use super::syntax::Call;
-use super::value::{Data, HEAVIEST, Typing, Val};
+use super::value::{Data, MOST_VALUES, Typing, Val};
 use crate::source::Span;
 
-/// Gives `None` for a name that is not of its family.
+/// Calls one of a group of functions by name. It gives `None` for a name that is not in its group.
 type Family = fn(&str, &Arguments) -> Outcome<Option<Val>>;
 
 const FAMILIES: &[Family] = &[collection::call, text::call, number::call, encoding::call];
@@ -43,7 +43,7 @@ pub fn call(evaluator: &mut Evaluator<'_>, call: &Call, scope: &Scope, span: Spa
     if name == "lookup" {
         return lookup(evaluator, &Arguments { values, span });
     }
-    let arguments = Arguments { values: values.into_iter().map(|val| evaluator.opened(val)).collect(), span };
+    let arguments = Arguments { values: values.into_iter().map(|val| evaluator.module_as_object(val)).collect(), span };
     if !CHEAP.contains(&name) {
         evaluator.spend(arguments.values.iter().map(Val::weight).sum::<usize>() / 8, span)?;
     }
@@ -65,7 +65,7 @@ pub fn call(evaluator: &mut Evaluator<'_>, call: &Call, scope: &Scope, span: Spa
 
 fn can(evaluator: &mut Evaluator<'_>, call: &Call, scope: &Scope) -> Outcome<bool> {
     match evaluator.attempt(call.arguments.first().ok_or(Fault::Error)?, scope) {
-        Ok(val) if matches!(val.data, Data::Unknown(_)) && !val.is_id() => Err(val.misfit()),
+        Ok(val) if matches!(val.data, Data::Unknown(_)) && !val.is_id() => Err(val.type_fault()),
         outcome => Ok(outcome.is_ok()),
     }
 }
@@ -73,7 +73,7 @@ fn can(evaluator: &mut Evaluator<'_>, call: &Call, scope: &Scope) -> Outcome<boo
 fn lookup(evaluator: &mut Evaluator<'_>, arguments: &Arguments) -> Outcome<Val> {
     let map = arguments.get(0)?;
     if !matches!(map.data, Data::Object(_) | Data::Instance(_)) {
-        return Err(map.misfit());
+        return Err(map.type_fault());
     }
     match evaluator.attribute(map, &arguments.text(1)?, arguments.span) {
         Err(Fault::Error) => arguments.get(2).cloned(),
@@ -109,6 +109,6 @@ impl Arguments {
     }
 
     fn list<T: Into<Data>>(&self, items: impl IntoIterator<Item = T>) -> Data {
-        items.into_iter().take(HEAVIEST).map(|item| self.result(item)).collect::<Vec<_>>().into()
+        items.into_iter().take(MOST_VALUES).map(|item| self.result(item)).collect::<Vec<_>>().into()
     }
 }

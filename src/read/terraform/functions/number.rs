@@ -44,7 +44,7 @@ fn parse_integer(text: &str, base: i64) -> Outcome<Decimal> {
     })
 }
 
-/// Whole powers only: any other is not exact.
+/// Raises a number to a whole power. Any other exponent gives `None`, since the result would not be exact.
 fn power(base: Decimal, exponent: Decimal) -> Option<Decimal> {
     let times =
         usize::try_from(exponent.abs()).ok().filter(|times| exponent.is_integer() && *times <= HIGHEST_POWER)?;

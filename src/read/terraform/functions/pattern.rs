@@ -1,4 +1,5 @@
-//! Functions that take a regular expression, which cost far more than their arguments weigh.
+//! Functions that take a regular expression. They can take far longer than the size of their arguments suggests, so
+//! they are charged extra steps.
 
 use regex::{Captures, Regex, RegexBuilder};
 
@@ -9,10 +10,10 @@ use crate::read::terraform::gap::{Fault, Outcome};
 use crate::read::terraform::value::{Data, Fields, LONGEST_TEXT};
 use crate::source::Span;
 
-/// The sizes that a compiled pattern is tried at, each with its price in steps.
+/// The limits in bytes under which a pattern is compiled, smallest first, each with its charge in steps.
 const PROGRAMS: [(usize, usize); 2] = [(32 << 10, 50), (1 << 20, 100_000)];
 
-/// `regex` or `regexall`.
+/// Evaluates `regex` or `regexall`.
 pub(super) fn search(evaluator: &mut Evaluator<'_>, name: &str, arguments: &Arguments) -> Outcome<Data> {
     let subject = arguments.text(1)?;
     let pattern = compile(evaluator, &arguments.text(0)?, &subject, arguments.span)?;
@@ -20,7 +21,7 @@ pub(super) fn search(evaluator: &mut Evaluator<'_>, name: &str, arguments: &Argu
     if name == "regex" { matches.next().ok_or(Fault::Error) } else { Ok(arguments.list(matches)) }
 }
 
-/// What is searched for is a regular expression if it stands between slashes.
+/// Evaluates `replace`, whose second argument is a regular expression if it is written between slashes.
 pub(super) fn replace(evaluator: &mut Evaluator<'_>, arguments: &Arguments) -> Outcome<String> {
     let (subject, search, replacement) = (arguments.text(0)?, arguments.text(1)?, arguments.text(2)?);
     let Some(pattern) = search.strip_prefix('/').and_then(|rest| rest.strip_suffix('/')) else {
@@ -32,7 +33,8 @@ pub(super) fn replace(evaluator: &mut Evaluator<'_>, arguments: &Arguments) -> O
     Ok(compile(evaluator, pattern, &subject, arguments.span)?.replace_all(&subject, &*replacement).into_owned())
 }
 
-/// Go's syntax is nearly this crate's, but its classes are ASCII. What does not compile here may still compile there.
+/// Compiles a pattern in Go's syntax, which is nearly that of the `regex` crate but has ASCII classes. A pattern that
+/// does not compile gives an unknown, since Go may still accept it.
 fn compile(evaluator: &mut Evaluator<'_>, pattern: &str, subject: &str, at: Span) -> Outcome<Regex> {
     // Finding every match can take time in the square of the subject's length.
     evaluator.spend(pattern.len() + (subject.len() / 128).saturating_pow(2), at)?;

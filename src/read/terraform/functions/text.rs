@@ -97,7 +97,7 @@ pub(super) fn replace_plain(subject: &str, search: &str, replacement: &str) -> O
     Ok(subject.replace(search, replacement))
 }
 
-/// A negative offset counts from the end, and a negative length takes the rest.
+/// Evaluates `substr`. A negative offset counts from the end, and a negative length takes the rest.
 fn substring(text: &str, offset: i64, length: i64) -> String {
     let from_end = || text.chars().count().saturating_sub(offset.unsigned_abs() as usize);
     let start = usize::try_from(offset).unwrap_or_else(|_| from_end());

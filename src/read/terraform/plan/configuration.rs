@@ -12,7 +12,7 @@ const MOST_STEPS: usize = 500;
 
 pub(super) struct Configuration<'a> {
     root_module: Option<&'a Node>,
-    /// By module address, type and name.
+    /// The instances of each resource block, by module address, type and name.
     instances: FxHashMap<[&'a str; 3], Vec<&'a Entry<'a>>>,
 }
 
@@ -64,14 +64,14 @@ impl<'a> Configuration<'a> {
 }
 
 impl Search<'_> {
-    /// Gives `None` at a dead end, such as a local: anything might lie behind it.
+    /// Follows the references of an expression. It gives `None` at one that a plan does not show, such as a local.
     fn follow(&mut self, path: &[Segment<'_>], expression: &Node) -> Option<()> {
         let references: Vec<&str> = expression.items_of("references").iter().filter_map(Node::as_str).collect();
         self.steps += references.len();
         if self.steps > MOST_STEPS {
             return None;
         }
-        // Each reference is followed by its shorter forms.
+        // A plan lists `a.b.id` together with `a.b`, and only the longest form counts.
         let extends =
             |longer: &str, start: &str| longer.strip_prefix(start).is_some_and(|rest| rest.starts_with(['.', '[']));
         let mut longest = references.iter().filter(|start| !references.iter().any(|longer| extends(longer, start)));

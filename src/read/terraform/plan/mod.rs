@@ -19,7 +19,7 @@ struct Entry<'a> {
     values: &'a Node,
     unknown: Option<&'a Node>,
     sensitive: Option<&'a Node>,
-    /// Its values are those that the workspace has now.
+    /// Whether its values are those that the workspace has now.
     is_current: bool,
 }
 
@@ -45,7 +45,7 @@ pub fn read(context: &Context<'_>, file: &SourceFile, root: &Node) -> Option<Rea
         reading.resources.push(entry.resource(context, &project, spec, &mut reading.findings));
     }
     provider::link_known_ids(&mut reading.resources);
-    // A policy that was only looked up governs clusters, and its faults are someone else's.
+    // A policy from a data source applies to clusters, but is managed elsewhere, so its own mistakes are not reported.
     for entry in &looked_up {
         let spec = values::arguments(context.sources, entry, &configuration);
         reading
@@ -81,7 +81,8 @@ fn list_module<'a>(module: Option<&'a Node>, mode: &str, is_current: bool, entri
     }
 }
 
-/// A plan holds secrets in clear, often on one line, so an excerpt shows nothing but the resources that are read.
+/// Hides all of a plan from excerpts but the resources that are read, since it holds secrets in plain text and is often
+/// on one line.
 fn hide_all_but<'a>(context: &Context<'_>, root: &Node, entries: impl Iterator<Item = &'a Entry<'a>>) {
     let mut shown: Vec<Span> =
         entries.map(|entry| entry.values.span()).chain(root.get("errored").map(Node::span)).collect();
@@ -127,7 +128,7 @@ impl<'a> Entry<'a> {
         format!("{module}{mode}{}{}", text(self.node, "name"), self.index())
     }
 
-    /// `[0]`, `["a"]`, or nothing.
+    /// The index in its address: `[0]`, `["a"]`, or nothing.
     fn index(&self) -> String {
         let json = |index: &Node| index.as_str().map_or_else(|| index.to_json(), serde_json::Value::from);
         self.node.get("index").map(|index| format!("[{}]", json(index))).unwrap_or_default()

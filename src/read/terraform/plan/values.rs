@@ -39,7 +39,7 @@ const BLOCKS: &[&str] = &[
     "workload_type",
 ];
 
-/// What tells the repeated blocks of one type apart.
+/// The arguments that tell repeated blocks of one type apart.
 const BLOCK_KEYS: &[&str] = &["task_key", "job_cluster_key", "label"];
 
 /// What the plan's configuration says of a value.
@@ -49,12 +49,12 @@ enum Written<'a> {
     Blocks(&'a Node),
     /// The expression that gives the value, or the collection that it is in.
     Expression(&'a Node),
-    /// Its block is shown, without it.
+    /// The configuration shows its block, and the block does not set it.
     Omitted,
     NotShown,
 }
 
-/// What lies at one place in each of the trees that mirror a resource's values.
+/// What `after_unknown`, `after_sensitive` and the configuration say about one of a resource's values.
 #[derive(Clone, Copy)]
 struct Mirrors<'a> {
     unknown: Option<&'a Node>,
@@ -150,7 +150,8 @@ impl Written<'_> {
         }
     }
 
-    /// Blocks that `dynamic` made stand among the others, so position counts only where there are none.
+    /// The written block that gave an item of a list. It is found by its key, or by its position if `dynamic` added
+    /// none.
     fn item(self, item: &Node, index: usize, count: usize) -> Self {
         let Self::Blocks(blocks) = self else { return self.field("") };
         let key = BLOCK_KEYS.iter().find(|key| !text(item, key).is_empty());

@@ -63,7 +63,8 @@ impl Lowering<'_> {
         }
     }
 
-    /// Only a schema tells a nested block from an argument, and only where `dynamic` is involved does it matter.
+    /// The body of a block. JSON does not tell a nested block from an argument, so only what involves `dynamic` is read
+    /// as a block.
     fn body(&self, kind: &str, node: &Node) -> Body {
         let mut body = Body::default();
         let nests = !matches!(kind, "locals" | "variable" | "module" | "output");

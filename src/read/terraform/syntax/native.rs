@@ -36,13 +36,13 @@ pub fn parse_template(text: &str, locate: Locate<'_>, sources: &Sources) -> Opti
     Some(Expr { span: locate(0..text.len()), form })
 }
 
-/// The parser lists every character that may start an expression, which helps nobody.
+/// The parser's message, without its long list of the characters that may start an expression.
 fn describe(message: &str) -> &str {
     if message.starts_with("invalid expression") { "expected a value" } else { message }
 }
 
 pub(super) struct Lowering<'a> {
-    /// As written, before any repair.
+    /// The text as it is written, before any repair.
     pub text: &'a str,
     locate: Locate<'a>,
     renamed_keys: Vec<Range<usize>>,
@@ -175,7 +175,7 @@ pub(super) fn range(spanned: &impl hcl_edit::Span) -> Range<usize> {
     spanned.span().unwrap_or_default()
 }
 
-/// An operation inside a chain of them has no range of its own.
+/// The range of an expression. The parser gives none to an operation inside a chain such as `a + b + c`.
 fn outer_range(expression: &Expression) -> Range<usize> {
     match (hcl_edit::Span::span(expression), expression) {
         (None, Expression::BinaryOp(binary)) => outer_range(&binary.lhs_expr).start..outer_range(&binary.rhs_expr).end,

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use hcl_edit::parser::Error;
 
-/// Each costs a parse of the whole file.
+/// The most repeated object keys that are repaired in a file. Each costs a parse of the whole file.
 const MOST_REPEATED_KEYS: usize = 200;
 
 /// Parses `text`, repairing it if need be. Also gives the places of the object keys that had to be renamed.
@@ -28,7 +28,7 @@ pub(super) fn parse<T>(text: &str, parser: fn(&str) -> Result<T, Error>) -> Resu
     }
 }
 
-/// A bare or plainly quoted key.
+/// The range of the key at `start`, if it is bare or quoted without escapes.
 fn key_at(text: &str, start: usize) -> Option<Range<usize>> {
     let rest = text.get(start..)?;
     let length = match rest.strip_prefix('"') {
@@ -77,7 +77,7 @@ fn join_lines_in_loops(text: &str) -> String {
     String::from_utf8(joined).unwrap_or_else(|_| text.to_owned())
 }
 
-/// Each scan gives the number of bytes that it has dealt with.
+/// Reads the next piece of code, and gives its length in bytes.
 fn scan_code<'a>(rest: &'a [u8], open: &mut Vec<Inside<'a>>) -> usize {
     match rest {
         [b'"', ..] => open.push(Inside::Quotes),

@@ -27,7 +27,7 @@ impl Lowering<'_> {
         }
     }
 
-    /// `before` and `after` are the markers of the directives around the template.
+    /// The parts of a template. `before` and `after` are the `~` markers of the directives around it.
     fn parts(&self, template: &Template, layout: Layout, before: Strip, after: Strip) -> Vec<Part> {
         let parts_of = |(index, element): (usize, &Element)| match element {
             Element::Literal(literal) => {
@@ -91,7 +91,8 @@ fn stripped(mut lines: Vec<&str>, before: Strip, after: Strip) -> Vec<Part> {
     lines.into_iter().map(|line| Part::Literal(line.to_owned())).collect()
 }
 
-/// Blank lines do not count, nor does a line whose start `~` has joined to the one before.
+/// Removes the indent that all lines of a `<<-` heredoc share. Blank lines do not count, nor does a line that `~` has
+/// joined to the one before.
 fn remove_shared_indent(parts: &mut [Part]) {
     let mut tokens = Vec::new();
     flatten(parts, &mut tokens);

@@ -1,6 +1,6 @@
 //! Recognising the calls, decorators and methods with which code builds a DAG.
 
-use super::{Role, add_dag, add_step, enter, exit, fate, graph, identity, order, request, schedule};
+use super::{Role, add_dag, add_step, enter, exit, reach, graph, identity, order, request, schedule};
 use crate::model::{Finding, rule};
 use crate::read::python::eval::{Call, Data, Dict, Machine, Value};
 use crate::read::python::library::{Handle, split_last};
@@ -43,7 +43,7 @@ pub fn call<'a>(machine: &mut Machine<'a>, callee: &Value<'a>, call: &Call<'a>) 
             let decorator = machine.libraries.airflow.decorators[*decorator].clone();
             return Some(apply(machine, decorator, call));
         }
-        Data::Class(class) if is_beyond_reading(&class.foreign_bases) => {
+        Data::Class(class) if is_operator_subclass(&class.foreign_bases) => {
             let message =
                 "a subclass of a Databricks operator may change any part of the request, so this was not checked";
             let note = Finding::note(rule::NOT_ANALYSED, span, message);
@@ -51,7 +51,7 @@ pub fn call<'a>(machine: &mut Machine<'a>, callee: &Value<'a>, call: &Call<'a>) 
             return Some(add_step(machine, Role::Other, call.bind(&[]), span));
         }
         Data::Class(class) if names_a_task && class.foreign_bases.iter().any(|base| base.starts_with("airflow")) => {
-            return Some(add_step(machine, fate::role_of(&class.foreign_bases.join(" ")), call.bind(&[]), span));
+            return Some(add_step(machine, reach::role_of(&class.foreign_bases.join(" ")), call.bind(&[]), span));
         }
         Data::Unknown(_) => {}
         _ => return None,
@@ -68,7 +68,7 @@ pub fn call<'a>(machine: &mut Machine<'a>, callee: &Value<'a>, call: &Call<'a>) 
     let core = packages::is_within(path, "airflow").then(|| core_call(machine, path, call)).flatten();
     core.or_else(|| {
         (names_a_task && !machine.libraries.airflow.dags.is_empty())
-            .then(|| add_step(machine, fate::role_of(split_last(path).1), call.bind(&[]), span))
+            .then(|| add_step(machine, reach::role_of(split_last(path).1), call.bind(&[]), span))
     })
 }
 
@@ -86,7 +86,7 @@ fn core_call<'a>(machine: &mut Machine<'a>, path: &str, call: &Call<'a>) -> Opti
         }
         "dag" => Makes::Dag,
         "task_group" => Makes::Group,
-        _ if name == "task" || module.ends_with(".task") => Makes::Task(fate::role_of(name)),
+        _ if name == "task" || module.ends_with(".task") => Makes::Task(reach::role_of(name)),
         _ => return schedule::timetable(machine, name, call),
     };
     Some(apply(machine, Decorator { makes, arguments: Dict::default(), function: None }, call))
@@ -106,7 +106,7 @@ fn role_of(path: &str) -> Option<Role> {
 }
 
 /// Whether a class with these bases is an operator that sends a spec, which it may change in any way.
-pub fn is_beyond_reading(bases: &[String]) -> bool {
+pub fn is_operator_subclass(bases: &[String]) -> bool {
     bases.iter().any(|base| role_of(base).is_some_and(|role| role != Role::RunNow))
 }
 

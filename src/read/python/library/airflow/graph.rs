@@ -9,13 +9,13 @@ use crate::read::python::library::Handle;
 /// How deep in an argument another task's result is looked for.
 const DEEPEST_INPUT: usize = 4;
 
-/// `first >> then`, where each is a task, a group or a list of them.
+/// Records `first >> then`, where each is a task, a group or a list of them.
 pub fn order<'a>(machine: &mut Machine<'a>, first: &Value<'a>, then: &Value<'a>) {
     let (first, then) = (steps_in(machine, first, 1), steps_in(machine, then, 1));
     link(machine, &first, &then);
 }
 
-/// A task that takes another's result waits for it.
+/// Makes a task wait for each task whose result is in `input`.
 pub fn feed<'a>(machine: &mut Machine<'a>, input: &Value<'a>, task: &Value<'a>) {
     let mut sources = steps_in(machine, input, DEEPEST_INPUT);
     sources.retain(|source| !matches!(machine.libraries.airflow.steps[*source].role, Role::Group | Role::Workflow));
@@ -49,7 +49,8 @@ fn steps_in<'a>(machine: &mut Machine<'a>, value: &Value<'a>, depth: usize) -> V
     inner.iter().flat_map(|item| steps_in(machine, item, depth - 1)).collect()
 }
 
-/// As in Airflow, a group stands for the tasks at its ends, as they are now.
+/// Makes the steps of `then` wait for those of `first`. As in Airflow, a group stands for its current first or last
+/// tasks.
 fn link(machine: &mut Machine<'_>, first: &[usize], then: &[usize]) {
     if first.is_empty() || machine.is_exhausted() {
         return;

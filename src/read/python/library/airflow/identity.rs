@@ -23,7 +23,7 @@ pub fn unused_id(machine: &mut Machine<'_>, id: String, dag: Option<usize>) -> S
     candidate.unwrap_or(id)
 }
 
-/// Records a new step under its id, or as another account of an earlier one.
+/// Records a new step under its id, or as another version of an earlier one.
 pub fn register(machine: &mut Machine<'_>, index: usize) {
     let state = &machine.libraries.airflow;
     let step = &state.steps[index];
@@ -38,7 +38,7 @@ pub fn register(machine: &mut Machine<'_>, index: usize) {
     }
 }
 
-/// Of two steps with one id, or none that is known. A DAG cannot hold an id twice.
+/// Whether two steps with the same id, or with unknown ids, are the same task. A DAG cannot hold an id twice.
 fn is_same(machine: &Machine<'_>, earlier: &Step<'_>, step: &Step<'_>) -> bool {
     let dag_id = |step: &Step<'_>| machine.libraries.airflow.dags[step.dag?].id.as_deref();
     if step.dag == earlier.dag && step.dag.is_some() && step.id.is_some() {

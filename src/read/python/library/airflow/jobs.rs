@@ -4,7 +4,7 @@ use std::mem;
 
 use rustc_hash::FxHashSet;
 
-use super::fate::{self, Fate};
+use super::reach::{self, Reach};
 use super::request::Builder;
 use super::{Role, Step, schedule};
 use crate::model::{Kind, Orchestration, Recurrence, Resource, Submitted, TRIGGER_FIELDS};
@@ -19,7 +19,7 @@ pub fn conclude(machine: &mut Machine<'_>) {
     if first == state.steps.len() {
         return;
     }
-    let fates = fate::fates(machine);
+    let reaches = reach::reaches(machine);
     for index in first..machine.libraries.airflow.steps.len() {
         if job_of(machine, index) != Some(index) {
             continue;
@@ -35,7 +35,7 @@ pub fn conclude(machine: &mut Machine<'_>) {
         let mut resource = library::resource(machine, Kind::Job, key(machine, index), step.span, spec);
         resource.facts.one_time = !matches!(step.role, Role::CreateJobs | Role::Workflow);
         resource.facts.orchestration =
-            started_by(machine, index, &resource).map(|start| Box::new(orchestration(machine, start, &fates)));
+            started_by(machine, index, &resource).map(|start| Box::new(orchestration(machine, start, &reaches)));
         machine.outcome.findings.extend(findings.into_iter().map(|finding| finding.about(&resource)));
         let dag = step.dag.map(|dag| &machine.libraries.airflow.dags[dag]);
         machine.outcome.findings.extend(dag.and_then(schedule::retired_argument));
@@ -88,7 +88,7 @@ fn started_by(machine: &Machine<'_>, job: usize, resource: &Resource) -> Option<
     (job..steps.len()).find(|step| !starts_itself && job_run_by(machine, *step) == Some(job))
 }
 
-fn orchestration(machine: &Machine<'_>, index: usize, fates: &[Fate]) -> Orchestration {
+fn orchestration(machine: &Machine<'_>, index: usize, reaches: &[Reach]) -> Orchestration {
     let state = &machine.libraries.airflow;
     let step = &state.steps[index];
     let dag = step.dag.map(|dag| &state.dags[dag]);
@@ -100,10 +100,10 @@ fn orchestration(machine: &Machine<'_>, index: usize, fates: &[Fate]) -> Orchest
     let own_key = own_job.map(|job| key(machine, job));
     let tasks = [state.tasks_of(index), vec![index]].concat();
     // A job that waits for a failure is no part of the usual run.
-    let fate = fate_of(machine, index, fates);
-    let is_usual = |job: &usize| Some(*job) != own_job && fate_of(machine, *job, fates) != Fate::OnFailure;
-    let upstream = match fate {
-        Fate::OnFailure => Vec::new(),
+    let reach = group_reach(machine, index, reaches);
+    let is_usual = |job: &usize| Some(*job) != own_job && group_reach(machine, *job, reaches) != Reach::OnFailure;
+    let upstream = match reach {
+        Reach::OnFailure => Vec::new(),
         _ => state.nearest_before(&tasks, |earlier| job_run_by(machine, earlier).filter(is_usual)),
     };
     Orchestration {
@@ -118,32 +118,32 @@ fn orchestration(machine: &Machine<'_>, index: usize, fates: &[Fate]) -> Orchest
             .filter(|key| Some(key) != own_key.as_ref())
             .collect(),
         fans_out: step.fans_out,
-        submitted: submitted(machine, index, fate),
+        submitted: submitted(machine, index, reach),
         has_timeout: step.role == Role::SubmitRun && may_time_out(machine, step),
         concurrent_runs: dag.and_then(schedule::concurrent_runs),
     }
 }
 
-/// When its `execution_timeout` passes, Airflow kills the task, and the operator cancels its run.
+/// Whether a task may have an `execution_timeout`, after which Airflow kills it and the operator cancels its run.
 fn may_time_out<'a>(machine: &Machine<'a>, step: &Step<'a>) -> bool {
     let says_so = |arguments: &Dict<'a>| arguments.open || arguments.given("execution_timeout").is_some();
     step.default_args.open || machine.dict(&step.arguments).is_none_or(says_so)
 }
 
-/// A workflow task group starts its job if any of its tasks is to run.
-fn fate_of(machine: &Machine<'_>, step: usize, fates: &[Fate]) -> Fate {
-    machine.libraries.airflow.tasks_of(step).into_iter().map(|task| fates[task]).min().unwrap_or(Fate::EveryRun)
+/// Which runs reach a step. A workflow task group starts its job if any of its tasks is to run.
+fn group_reach(machine: &Machine<'_>, step: usize, reaches: &[Reach]) -> Reach {
+    machine.libraries.airflow.tasks_of(step).into_iter().map(|task| reaches[task]).min().unwrap_or(Reach::EveryRun)
 }
 
-fn submitted(machine: &Machine<'_>, index: usize, fate: Fate) -> Submitted {
+fn submitted(machine: &Machine<'_>, index: usize, reach: Reach) -> Submitted {
     let state = &machine.libraries.airflow;
     let step = &state.steps[index];
     let dag = step.dag.map(|dag| &state.dags[dag]);
-    match (schedule::has_ended(machine, step, dag), fate) {
+    match (schedule::has_ended(machine, step, dag), reach) {
         (Some(true), _) => Submitted::Never("its `end_date` has passed"),
-        (_, Fate::OnFailure) => Submitted::Never("it runs only after a failure"),
+        (_, Reach::OnFailure) => Submitted::Never("it runs only after a failure"),
         (None, _) => Submitted::Sometimes("its `end_date` is not known offline, and may have passed"),
-        (_, Fate::Undecided | Fate::ShortCircuited) => {
+        (_, Reach::Undecided | Reach::ShortCircuited) => {
             Submitted::Sometimes("a branch or a trigger rule decides which runs of its DAG submit it")
         }
         _ if step.is_unreached && dag.is_some_and(|dag| !dag.is_unreached) => {
@@ -153,7 +153,8 @@ fn submitted(machine: &Machine<'_>, index: usize, fate: Fate) -> Submitted {
     }
 }
 
-/// Jobs name their upstream jobs by key, so those of a DAG whose ids are unknown are numbered, one for each call.
+/// A job's key: its id, or else the file's name with a number. Keys must differ, since jobs name their upstream jobs by
+/// key.
 fn key(machine: &Machine<'_>, index: usize) -> String {
     let steps = &machine.libraries.airflow.steps;
     let index = steps[index].restates.unwrap_or(index);

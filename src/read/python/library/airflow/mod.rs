@@ -2,7 +2,7 @@
 //! so its request is only read when the module has ended.
 
 mod calls;
-mod fate;
+mod reach;
 mod graph;
 mod identity;
 mod jobs;
@@ -10,7 +10,7 @@ mod request;
 mod schedule;
 mod workflow;
 
-pub use calls::{arguments_of, attribute, call, is_beyond_reading, method};
+pub use calls::{arguments_of, attribute, call, is_operator_subclass, method};
 pub use graph::order;
 pub use jobs::conclude;
 
@@ -32,7 +32,7 @@ pub struct State<'a> {
     entered: Vec<Handle>,
     /// How many `with` blocks of objects that we do not know are being run.
     entered_unknown: usize,
-    /// How many steps have been read.
+    /// How many steps have already been turned into jobs.
     concluded: usize,
 }
 
@@ -50,11 +50,11 @@ struct Dag<'a> {
 #[derive(Clone)]
 struct Step<'a> {
     role: Role,
-    /// With the ids of its groups in front.
+    /// Its id, with the ids of its groups in front.
     id: Option<String>,
-    /// A dict.
+    /// The dict of its arguments.
     arguments: Value<'a>,
-    /// For a group, what it hands down. Open where some may be unknown.
+    /// The `default_args` that apply to it, and that a group passes on to its members.
     default_args: Dict<'a>,
     dag: Option<usize>,
     group: Option<usize>,
@@ -62,7 +62,7 @@ struct Step<'a> {
     upstream: Vec<usize>,
     fans_out: bool,
     /// Whether it may be in a workflow task group that we did not see.
-    is_adrift: bool,
+    may_be_in_unseen_group: bool,
     /// Whether it is built by a function that nothing calls.
     is_unreached: bool,
     /// The earlier step that is the same task, as on the other side of an `if`.
@@ -115,9 +115,9 @@ fn add_step<'a>(machine: &mut Machine<'a>, role: Role, mut arguments: Dict<'a>, 
     let label = arguments.get(if is_group { "group_id" } else { "task_id" }).and_then(Value::as_str);
     let mut id = label.and_then(|label| Some(prefix(machine, group)? + label));
     let group_is_unseen = group.map_or(arguments.given("task_group").is_some(), |group| {
-        state.steps[group].is_adrift || state.steps[group].role == Role::Other
+        state.steps[group].may_be_in_unseen_group || state.steps[group].role == Role::Other
     });
-    let is_adrift = dag.is_none() || group_is_unseen || state.entered_unknown > 0;
+    let may_be_in_unseen_group = dag.is_none() || group_is_unseen || state.entered_unknown > 0;
     if arguments.get(identity::ADDS_SUFFIX).is_some_and(|flag| machine.truth(flag) == Some(true)) {
         id = id.map(|id| identity::unused_id(machine, id, dag));
     }
@@ -141,7 +141,7 @@ fn add_step<'a>(machine: &mut Machine<'a>, role: Role, mut arguments: Dict<'a>, 
         members: Vec::new(),
         upstream: Vec::new(),
         fans_out,
-        is_adrift,
+        may_be_in_unseen_group,
         is_unreached,
         restates: None,
         mark,

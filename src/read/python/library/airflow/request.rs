@@ -58,7 +58,8 @@ pub struct Builder<'m, 'a> {
 }
 
 impl<'a> Builder<'_, 'a> {
-    /// `SubmitRun` and `CreateJobs`: each named argument replaces a key of `json` whole.
+    /// The request of a `SubmitRun` or `CreateJobs` operator, in which each named argument replaces a whole key of
+    /// `json`.
     pub fn merged_request(&mut self, step: &Step<'a>) -> Node {
         let arguments = self.arguments(step);
         let fields = if step.role == Role::SubmitRun { SUBMIT_RUN_FIELDS } else { CREATE_JOBS_FIELDS };
@@ -90,13 +91,13 @@ impl<'a> Builder<'_, 'a> {
         request
     }
 
-    /// A `Notebook` or `Task` operator outside a workflow task group.
+    /// The request of a `Notebook` or `Task` operator outside a workflow task group.
     pub fn single_run(&mut self, step: &Step<'a>) -> Node {
         let arguments = self.arguments(step);
         let mut task = self.task(step, &COMPUTE);
         let is_in_task = COMPUTE.iter().any(|field| !task.field(field).is_absent());
         let is_argument = |field: &&str| arguments.given(field).is_some_and(|value| value.as_str() != Some(""));
-        let is_unseen = step.is_adrift || step.default_args.open || arguments.open;
+        let is_unseen = step.may_be_in_unseen_group || step.default_args.open || arguments.open;
         if !is_unseen && (!is_in_task || !COMPUTE.iter().any(is_argument)) {
             let message = "outside a workflow task group this operator needs `new_cluster` or `existing_cluster_id`";
             let help = COMPUTE
@@ -149,7 +150,8 @@ impl<'a> Builder<'_, 'a> {
         Node::with(task, step.span, Provenance::Computed)
     }
 
-    /// `json` is a dict, or a string that holds JSON or a Python literal, or names a template file.
+    /// The request in the `json` argument: a dict, or a string that holds JSON or a Python literal, or names a template
+    /// file.
     fn json(&mut self, json: &Value<'a>) -> Node {
         if self.machine.dict(json).is_some() || json.is_unknown() {
             return self.machine.export(json);
@@ -161,7 +163,7 @@ impl<'a> Builder<'_, 'a> {
         request.unwrap_or_else(|| self.machine.unknown_node(json.origin.use_site(), hint))
     }
 
-    /// The operator asks the workspace for the id that goes with a `pipeline_name`.
+    /// Replaces `pipeline_name` with a look-up of that pipeline's id, as the operator does.
     fn look_up_pipeline(&mut self, request: &mut Node) {
         let Some(task) = request.get_mut("pipeline_task") else { return };
         let Some(name) = task.remove("pipeline_name") else { return };
@@ -220,7 +222,8 @@ impl<'a> Builder<'_, 'a> {
     }
 }
 
-/// Code that uses `operator.json` expects the named arguments in it, where older providers keep the whole request.
+/// Moves an operator's named arguments into its `json`. Older providers keep the whole request there, and code that
+/// uses `operator.json` expects that.
 pub fn gather_into_json(machine: &mut Machine<'_>, step: usize) -> Option<()> {
     let Step { role, arguments, span, .. } = machine.libraries.airflow.steps[step].clone();
     let fields = match role {

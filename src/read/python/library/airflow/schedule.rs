@@ -10,7 +10,7 @@ use crate::schedule::unix_preset;
 
 const MOST_CONCURRENT_RUNS: usize = 1000;
 
-/// The timetables that only wrap a cron expression or an interval.
+/// The value of a timetable that only wraps a cron expression or an interval.
 pub fn timetable<'a>(machine: &mut Machine<'a>, class: &str, call: &Call<'a>) -> Option<Value<'a>> {
     match class {
         "CronTriggerTimetable" | "CronDataIntervalTimetable" => {

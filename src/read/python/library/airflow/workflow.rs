@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::request::{Builder, hide_templates, task_key};
-use super::{Role, Step, fate};
+use super::{Role, Step, reach};
 use crate::model::{Finding, Map, Node, Provenance, rule};
 use crate::read::python::collect;
 use crate::read::python::eval::Dict;
@@ -84,7 +84,7 @@ impl<'a> Builder<'_, 'a> {
         tasks
     }
 
-    /// Airflow sends a hash of the full id, so two tasks that end alike still differ.
+    /// A distinct key for each task. Airflow sends a hash of the full id, so two ids with the same ending still differ.
     fn task_keys(&mut self, members: &[usize]) -> Vec<Node> {
         let mut taken = FxHashSet::default();
         let mut keys: Vec<Node> = Vec::new();
@@ -134,7 +134,7 @@ impl<'a> Builder<'_, 'a> {
 
 fn run_if(arguments: &Dict<'_>) -> Option<Node> {
     let rule = arguments.given("trigger_rule")?;
-    let Some(name) = fate::rule_name(rule) else { return Some(Node::unknown("the trigger rule", rule.span())) };
+    let Some(name) = reach::rule_name(rule) else { return Some(Node::unknown("the trigger rule", rule.span())) };
     let (_, condition) = TRIGGER_RULES.iter().find(|(known, _)| *known == name)?;
     Some(Node::with(*condition, rule.span(), Provenance::Computed))
 }

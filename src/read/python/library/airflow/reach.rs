@@ -3,12 +3,12 @@
 use super::{Role, Step};
 use crate::read::python::eval::{Machine, Value};
 
-/// From the most runs to the fewest.
+/// Which runs of a DAG reach a task, ordered from the most runs to the fewest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Fate {
+pub enum Reach {
     EveryRun,
     Undecided,
-    /// Undecided too, and so is all that follows, whatever its trigger rule.
+    /// Undecided because of a short circuit, which also applies to all later tasks, whatever their trigger rules.
     ShortCircuited,
     OnFailure,
 }
@@ -24,8 +24,8 @@ pub fn role_of(name: &str) -> Role {
     }
 }
 
-/// The fate of every step.
-pub fn fates(machine: &Machine<'_>) -> Vec<Fate> {
+/// Which runs reach each step.
+pub fn reaches(machine: &Machine<'_>) -> Vec<Reach> {
     let steps = &machine.libraries.airflow.steps;
     let mut downstream = vec![Vec::new(); steps.len()];
     for (index, step) in steps.iter().enumerate() {
@@ -33,17 +33,17 @@ pub fn fates(machine: &Machine<'_>) -> Vec<Fate> {
             downstream[*earlier].push(index);
         }
     }
-    let mut fates = vec![Fate::EveryRun; steps.len()];
+    let mut reaches = vec![Reach::EveryRun; steps.len()];
     let mut pending: Vec<usize> = (0..steps.len()).rev().collect();
-    // A fate only ever worsens, so this ends even where tasks wait for each other.
+    // A step is only ever updated towards fewer runs, so this ends even where tasks wait for each other.
     while let Some(index) = pending.pop() {
-        let fate = fate(machine, index, &fates);
-        if fate > fates[index] {
-            fates[index] = fate;
+        let reach = reach(machine, index, &reaches);
+        if reach > reaches[index] {
+            reaches[index] = reach;
             pending.extend(&downstream[index]);
         }
     }
-    fates
+    reaches
 }
 
 /// The name of a trigger rule, written as text or as a member of `TriggerRule`.
@@ -52,34 +52,34 @@ pub fn rule_name(rule: &Value<'_>) -> Option<String> {
     rule.as_str().or_else(member).map(str::to_ascii_lowercase)
 }
 
-fn fate(machine: &Machine<'_>, index: usize, fates: &[Fate]) -> Fate {
+fn reach(machine: &Machine<'_>, index: usize, reaches: &[Reach]) -> Reach {
     let state = &machine.libraries.airflow;
     let step = &state.steps[index];
     let written = machine.dict(&step.arguments).and_then(|arguments| arguments.given("trigger_rule"));
     let rule = written.map_or(Some("all_success".to_owned()), rule_name);
     let needs_failure = matches!(rule.as_deref(), Some("one_failed" | "all_failed"));
-    let before = || step.upstream.iter().map(|earlier| handed_on(&state.steps[*earlier], fates[*earlier]));
+    let before = || step.upstream.iter().map(|earlier| passed_downstream(&state.steps[*earlier], reaches[*earlier]));
     let (Some(best), Some(worst)) = (before().min(), before().max()) else {
         // Such a rule is written for upstream tasks, which we have then not seen.
-        return if needs_failure && state.workflow_of(index).is_none() { Fate::Undecided } else { Fate::EveryRun };
+        return if needs_failure && state.workflow_of(index).is_none() { Reach::Undecided } else { Reach::EveryRun };
     };
     let by_rule = match rule.as_deref() {
-        _ if needs_failure => Fate::OnFailure,
+        _ if needs_failure => Reach::OnFailure,
         Some("all_success" | "none_skipped") => worst,
         Some("one_success" | "one_done" | "none_failed_min_one_success" | "none_failed_or_skipped") => best,
-        Some("all_done" | "none_failed" | "always") => Fate::EveryRun,
-        _ => Fate::Undecided,
+        Some("all_done" | "none_failed" | "always") => Reach::EveryRun,
+        _ => Reach::Undecided,
     };
-    if before().any(|fate| fate == Fate::ShortCircuited) {
-        by_rule.max(Fate::ShortCircuited)
+    if before().any(|reach| reach == Reach::ShortCircuited) {
+        by_rule.max(Reach::ShortCircuited)
     } else if step.upstream.iter().any(|earlier| state.steps[*earlier].role == Role::Branch) {
-        by_rule.max(Fate::Undecided)
+        by_rule.max(Reach::Undecided)
     } else {
         by_rule
     }
 }
 
-/// What a step's fate means for the tasks that wait for it.
-fn handed_on(step: &Step<'_>, fate: Fate) -> Fate {
-    if step.role == Role::ShortCircuit { fate.max(Fate::ShortCircuited) } else { fate }
+/// Which runs get past a step, to the tasks that wait for it.
+fn passed_downstream(step: &Step<'_>, reach: Reach) -> Reach {
+    if step.role == Role::ShortCircuit { reach.max(Reach::ShortCircuited) } else { reach }
 }
