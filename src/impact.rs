@@ -205,7 +205,8 @@ impl Trial {
 /// The findings of a check, without those about the policies themselves, which [`Trial::new_faults`] compares.
 fn findings_outside_policies(model: &CostModel<&Analysis>) -> Vec<Finding> {
     let mut findings = check::check_priced(model, Vec::new()).findings;
-    findings.retain(|finding| finding.owner(&model.analysis().inventory).is_none_or(|owner| owner.kind != Kind::Policy));
+    findings
+        .retain(|finding| finding.owner(&model.analysis().inventory).is_none_or(|owner| owner.kind != Kind::Policy));
     findings
 }
 

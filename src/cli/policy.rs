@@ -114,7 +114,11 @@ fn show(args: &ShowArgs) -> Result<Outcome, Fatal> {
         (ShowFormat::Markdown, _) => show::document(&analysis.sources, &policies).to_markdown(),
         (ShowFormat::Json, _) => show::json(&analysis.sources, &policies),
         (ShowFormat::Definition, [only]) if !only.policy.is_partly_unknown() => definition(only.policy),
-        (ShowFormat::Definition, [_]) => return Err(Fatal("cannot print the definition, since some of the policy's rules cannot be known offline".to_owned())),
+        (ShowFormat::Definition, [_]) => {
+            return Err(Fatal(
+                "cannot print the definition, since some of the policy's rules cannot be known offline".to_owned(),
+            ));
+        }
         (ShowFormat::Definition, all) => {
             let advice = "name one file, or one target with --target";
             return Err(Fatal(format!(

@@ -89,7 +89,11 @@ pub fn run(args: &Args) -> Result<Outcome, Fatal> {
 
 fn summary(synced: &Synced, folder: &str) -> String {
     let host = printable(&synced.host);
-    let outcome = if synced.is_changed { format!("Wrote {folder} from {host}.") } else { format!("{folder} is up to date with {host}.") };
+    let outcome = if synced.is_changed {
+        format!("Wrote {folder} from {host}.")
+    } else {
+        format!("{folder} is up to date with {host}.")
+    };
     let mut lines = vec![outcome];
     let width = synced.parts.iter().map(|tally| tally.count.to_string().len()).max().unwrap_or(0);
     for tally in &synced.parts {

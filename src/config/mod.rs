@@ -129,7 +129,11 @@ impl Settings {
         } else {
             existing(&options.paths, "")?
         };
-        if !options.changed { for path in &paths { sources.inputs.add(path); } }
+        if !options.changed {
+            for path in &paths {
+                sources.inputs.add(path);
+            }
+        }
         if paths.is_empty() {
             paths.push(sources.cwd().to_owned());
         }

@@ -167,8 +167,9 @@ impl Locator<'_> {
             let resolved = self.node(path)?;
             let written = self.source.document(resolved.span())?.value(resolved.span())?.clone();
             // Nothing is added in a format that spells its keys another way, such as Pulumi's camel case.
-            let is_respelt =
-                |entry: &WrittenEntry| entry.key.contains(|c: char| c.is_ascii_uppercase()) && !resolved.has(&entry.key);
+            let is_respelt = |entry: &WrittenEntry| {
+                entry.key.contains(|c: char| c.is_ascii_uppercase()) && !resolved.has(&entry.key)
+            };
             (written.as_map().is_some() && !own_entries(&written).iter().any(is_respelt)).then_some(written)
         })
     }

@@ -28,7 +28,9 @@ impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::NotEditable(what) => write!(f, "{what} is not written in a place that bricklint can edit"),
-            Self::AlsoReaches(place) => write!(f, "the edit would also change the value at {}:{}", place.file, place.line),
+            Self::AlsoReaches(place) => {
+                write!(f, "the edit would also change the value at {}:{}", place.file, place.line)
+            }
             Self::AlsoChanges(resource) => write!(f, "the edit would also change {resource}"),
             Self::Inexact(resource) => write!(f, "no single edit would make only that change to {resource}"),
             Self::NewError(error) => write!(f, "the edit would cause a new error: {error}"),

@@ -24,7 +24,12 @@ pub(super) struct TriedFixes {
     pub texts: Texts,
 }
 
-pub(super) fn search(analysis: &Analysis, prices: &cost::Settings, findings: &[Finding], allowed: Safety) -> TriedFixes {
+pub(super) fn search(
+    analysis: &Analysis,
+    prices: &cost::Settings,
+    findings: &[Finding],
+    allowed: Safety,
+) -> TriedFixes {
     let Some(parts) = parts::split(analysis, findings) else {
         return search_whole(analysis, prices, findings, allowed);
     };

@@ -1,6 +1,5 @@
 //! Values as spreadsheets write them. What could be read two ways is refused, never guessed.
 
-
 use std::cell::Cell;
 
 use jiff::Timestamp;
@@ -18,8 +17,6 @@ const NO_FIGURE: [&str; 7] = ["n/a", "#n/a", "na", "nan", "none", "-", "\\n"];
 /// Far above any real quantity, and low enough that sums of billions of them fit.
 const LARGEST: i64 = 1_000_000_000_000;
 
-
-
 /// The text of a string or a number in an export's JSON.
 pub(super) fn of_json(value: &Json) -> Option<String> {
     match value {
@@ -31,7 +28,8 @@ pub(super) fn of_json(value: &Json) -> Option<String> {
 
 /// A cell's text, trimmed, and without the marks that force a spreadsheet to keep it as text. `None` if empty or null.
 pub(super) fn text(bytes: &[u8]) -> Option<&str> {
-    let text = str::from_utf8(bytes).ok()?.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{200b}' | '\u{feff}'));
+    let text =
+        str::from_utf8(bytes).ok()?.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{200b}' | '\u{feff}'));
     let quoted = text.strip_prefix('=').unwrap_or(text).strip_prefix('"').and_then(|text| text.strip_suffix('"'));
     let text = quoted.or_else(|| text.strip_prefix('\'')).unwrap_or(text);
     (!text.is_empty() && !text.eq_ignore_ascii_case("null")).then_some(text)
@@ -61,9 +59,9 @@ pub(super) fn number(text: &str, decimal_comma: &Cell<Option<bool>>) -> Result<D
         (Some(comma), Some(dot)) => comma > dot,
         (comma, _) if digits.matches([',', '.']).count() > 1 => comma.is_none(),
         (comma, _) if !may_be_grouped(&digits) => comma.is_some(),
-        (Some(_), _) => {
-            decimal_comma.get().ok_or("could have a decimal comma or a thousands separator; write it with a decimal dot and no commas")?
-        }
+        (Some(_), _) => decimal_comma
+            .get()
+            .ok_or("could have a decimal comma or a thousands separator; write it with a decimal dot and no commas")?,
         (None, _) => return plain(&if decimal_comma.get() == Some(true) { digits.replace('.', "") } else { digits }),
     };
     decimal_comma.set(Some(is_comma));

@@ -3,7 +3,8 @@
 mod cell;
 mod collector;
 mod durations;
-mod export; mod failures;
+mod export;
+mod failures;
 mod list_runs;
 mod names;
 mod node_timeline;
@@ -11,7 +12,8 @@ mod outcome;
 mod period;
 mod prices;
 mod records;
-mod regions; mod repeats;
+mod regions;
+mod repeats;
 mod saved;
 mod series;
 mod sku_name;
@@ -25,14 +27,15 @@ use std::path::PathBuf;
 
 use collector::Collector;
 pub use durations::{Spread, Times};
-pub use export::Export; pub use prices::read_prices;
+pub use export::Export;
+pub use prices::read_prices;
 pub use records::{Billing, History, Record, Subject};
-use repeats::Repeats; use table::{Header, Table};
+use repeats::Repeats;
+use table::{Header, Table};
 pub use usage::Charge;
 pub use utilization::{ClusterUse, NodeUse};
 
 use crate::error::Fatal;
-
 
 const EXPECTED: &str = "run history: expected the JSON of `databricks jobs list-runs`, or a CSV file with a column \
                         period_start_time (a job timeline), usage_quantity (billed usage) or cpu_user_percent (a node \
@@ -97,7 +100,9 @@ impl History {
         for export in unread {
             match export {
                 Unread::Runs(export) => list_runs::read(export, &mut collector),
-                Unread::Table(table, Layout::NodeTimeline) => node_timeline::read(*table, &mut collector, &mut node_rows),
+                Unread::Table(table, Layout::NodeTimeline) => {
+                    node_timeline::read(*table, &mut collector, &mut node_rows)
+                }
                 Unread::Table(table, Layout::RunTimeline) => timeline::read(*table, &mut collector),
                 Unread::Table(table, Layout::BilledUsage) => usage::read(*table, &mut collector, &mut billed_rows),
                 Unread::Table(table, Layout::Names) => names::read(*table, &mut collector),

@@ -7,7 +7,8 @@ use rust_decimal::prelude::ToPrimitive;
 use rustc_hash::FxHashMap;
 
 use super::collector::{Collector, Identity};
-use super::repeats::Repeats; use super::series::hash;
+use super::repeats::Repeats;
+use super::series::hash;
 use super::table::{Column, Row, Table};
 use super::utilization::ClusterUse;
 use crate::error::Fatal;

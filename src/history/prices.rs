@@ -114,8 +114,7 @@ fn list_prices(table: Table, as_of: Date) -> Result<(Vec<Override>, Option<Strin
             prices.push((false, Override { cloud, as_of: from.and_then(date), ..by_name }));
         }
         let Some(sku) = SkuName::parse(&name) else { return Ok(()) };
-        let region =
-            sku.label.map(|label| cloud.and_then(|cloud| region_of(cloud, label)).ok_or(label)).transpose();
+        let region = sku.label.map(|label| cloud.and_then(|cloud| region_of(cloud, label)).ok_or(label)).transpose();
         let Ok(region) = region.map_err(|label| unplaced.insert(label.to_owned())) else { return Ok(()) };
         let value = usable(listed_price(row, price)?)?;
         prices.extend(sku.skus.iter().map(|each| {

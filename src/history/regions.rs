@@ -84,7 +84,6 @@ mod tests {
 
     #[test]
     fn places_labels_or_says_that_it_cannot() {
-        
         for (cloud, label, region) in [
             (Cloud::Aws, "US_EAST_N_VIRGINIA", Some("us-east-1")),
             (Cloud::Gcp, "US_VIRGINIA", Some("us-east4")),

@@ -1,6 +1,5 @@
 //! CSV as spreadsheets save it: any delimiter, titles above the header, and blank, repeated or total rows below.
 
-
 use std::cell::Cell;
 use std::io::Read;
 

@@ -9,7 +9,8 @@ use serde_json::Value as Json;
 
 use super::cell;
 use super::collector::{Collector, Identity};
-use super::repeats::Repeats; use super::saved::decimal;
+use super::repeats::Repeats;
+use super::saved::decimal;
 use super::series::{MOST_RUNS, hash};
 use super::table::{Column, Row, Table};
 use crate::error::Fatal;
@@ -99,12 +100,15 @@ pub(super) fn read(table: Table, collector: &mut Collector, repeats: &mut Repeat
     if columns.is_empty() {
         table.require(&["usage_metadata"])?;
     }
-    let [record_id, unit, workspace, cloud, product] = ["record_id", "usage_unit", "workspace_id", "cloud", "billing_origin_product"].map(|name| table.header.column(&[name]));
+    let [record_id, unit, workspace, cloud, product] =
+        ["record_id", "usage_unit", "workspace_id", "cloud", "billing_origin_product"]
+            .map(|name| table.header.column(&[name]));
     repeats.start_file(&table.file, record_id.is_some());
     let file = collector.next_file();
     collector.bills.push(file);
     table.each(|row| {
-        let time = start.needed(row.time(start)?)?; collector.cover(time);
+        let time = start.needed(row.time(start)?)?;
+        collector.cover(time);
         let sku_name = sku.needed(row.text(sku))?.to_ascii_uppercase();
         if row.text(unit).is_some_and(|unit| !unit.to_ascii_uppercase().starts_with("DBU")) {
             return Ok(());
@@ -112,13 +116,14 @@ pub(super) fn read(table: Table, collector: &mut Collector, repeats: &mut Repeat
         let cloud = row.text(cloud).and_then(|name| Cloud::from_str(name, true).ok());
         let charge = Charge { sku_name, cloud, dbus: quantity.needed(row.number(quantity)?)? };
         let (metadata, workspace, product) = (columns.read(row)?, row.id(workspace)?, row.text(product));
-        let owner =
-            metadata.owner(product, workspace.as_deref()).and_then(|owner| collector.position(&owner));
+        let owner = metadata.owner(product, workspace.as_deref()).and_then(|owner| collector.position(&owner));
         let record = row.text(record_id).map(|id| hash((id, charge.dbus.is_sign_negative())));
         let resource = (owner, &charge.sku_name, workspace.as_ref().filter(|_| owner.is_none()));
         // A spreadsheet keeps only some of a quantity's digits.
         let figures = (&metadata.job_run_id, charge.dbus.round_dp(6));
-        if record.is_some_and(|record| !collector.billed_records.insert(record)) || repeats.is_repeat(resource, time, figures) {
+        if record.is_some_and(|record| !collector.billed_records.insert(record))
+            || repeats.is_repeat(resource, time, figures)
+        {
             return Ok(());
         }
         let Some(owner) = owner else {

@@ -11,7 +11,7 @@ use super::nodes::NodeSearch;
 use super::plan::Plan;
 use super::progress::Progress;
 use super::saving::PricedStep;
-use super::step::{Blocked, Lever, Obstacle, StepCluster, Risk, Step};
+use super::step::{Blocked, Lever, Obstacle, Risk, Step, StepCluster};
 use crate::analysis::Analysis;
 use crate::cost::{CostModel, Scenario};
 use crate::model::{Finding, Kind, Resource, ResourceId};

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::serverless::{Feature, ServerlessUse};
-use super::step::{Assumes, AttributeChange, Lever, Obstacle, StepCluster, RunTime, Step};
+use super::step::{Assumes, AttributeChange, Lever, Obstacle, RunTime, Step, StepCluster};
 use crate::model::{Inventory, Kind, NodeRole, Resource, RuleId, Value, rule};
 use crate::source::Span;
 use crate::text;
@@ -26,7 +26,9 @@ impl Step {
         let cluster = match &self.part {
             Some(StepCluster::Cluster(key)) if resource.kind == Kind::Job => format!("cluster {key} of {owner}"),
             Some(StepCluster::Task(key)) => format!("task {key} of {owner}"),
-            Some(StepCluster::TaskAndOthers(key)) => format!("task {key} of {owner}, and the tasks that share its settings,"),
+            Some(StepCluster::TaskAndOthers(key)) => {
+                format!("task {key} of {owner}, and the tasks that share its settings,")
+            }
             _ => owner.clone(),
         };
         let value = |attribute: &str| self.changes.iter().find(|change| change.attribute == attribute);

@@ -65,8 +65,7 @@ pub(super) fn read(context: &Context<'_>, files: &[PathBuf]) -> Vec<Reading> {
 
 /// JSON that means something only to the Terraform module or the bundle around it.
 fn is_part_of_a_project(path: &Path) -> bool {
-    formats::is_terraform_json(path)
-        || paths::file_name(path) == "variable-overrides.json"
+    formats::is_terraform_json(path) || paths::file_name(path) == "variable-overrides.json"
 }
 
 fn read_file(context: &Context<'_>, path: &Path, is_given_policy: bool) -> Option<Reading> {

@@ -27,8 +27,12 @@ pub(super) fn unsearched(context: &Context<'_>) -> Vec<Reading> {
     let mut findings: Vec<Finding> =
         links.map(|link| out_of_reach(sources.placeholder(link).start(), "this link")).collect();
 
-    let absent: Vec<&PathBuf> =
-        searched.not_checked_out.iter().filter(|path| paths::has_extension(path, formats::SPECS)).filter(is_asked).collect();
+    let absent: Vec<&PathBuf> = searched
+        .not_checked_out
+        .iter()
+        .filter(|path| paths::has_extension(path, formats::SPECS))
+        .filter(is_asked)
+        .collect();
     if let Some(first) = absent.first() {
         let message =
             format!("the sparse checkout leaves out {} that may hold specs", text::count(absent.len(), "file"));

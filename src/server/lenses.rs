@@ -100,7 +100,8 @@ fn since_head(change: &ResourceChange, is_monthly: bool) -> Option<String> {
 
 /// The guesses behind the figures, which are what a reader should doubt first.
 fn defaults(estimates: &[&Estimate]) -> Option<String> {
-    let mut guesses: Vec<_> = notes::behind_figures(estimates).filter(|assumption| assumption.source == Source::Default).collect();
+    let mut guesses: Vec<_> =
+        notes::behind_figures(estimates).filter(|assumption| assumption.source == Source::Default).collect();
     guesses.sort_by_key(|guess| guess.name.is_of_the_market());
     let said = distinct(guesses.iter().map(|guess| format!("{} {}", guess.name, guess.value)));
     let said = text::first_few(said.into_iter(), MOST_ASSUMPTIONS);

@@ -122,7 +122,9 @@ impl<'a> Warehouse<'a> {
         let columns: Vec<String> = columns.filter_map(|column| Some(column["name"].as_str()?.to_owned())).collect();
         let is_whole = manifest["total_row_count"].as_u64().is_none_or(|count| count == rows.len() as u64)
             && rows.iter().all(|row| row.as_array().is_some_and(|cells| cells.len() == columns.len()));
-        is_whole.then_some(Answer { columns, rows }).ok_or("only part of the statement's result came back".to_owned().into())
+        is_whole
+            .then_some(Answer { columns, rows })
+            .ok_or("only part of the statement's result came back".to_owned().into())
     }
 }
 

@@ -150,7 +150,10 @@ fn time(name: &str, seconds: i64) -> Json {
 
 fn explain(what: &str, fault: Fault) -> String {
     let cause = match fault {
-        Fault::TooLarge => "one hour of it exceeds the API's limit of 25 MiB; export it yourself, and pass the file to --history".to_owned(),
+        Fault::TooLarge => {
+            "one hour of it exceeds the API's limit of 25 MiB; export it yourself, and pass the file to --history"
+                .to_owned()
+        }
         Fault::Denied(cause) => format!("{cause}\nAn admin can grant SELECT on the system tables"),
         Fault::Other(cause) => cause,
     };

@@ -49,14 +49,14 @@ impl Verdict {
             }
             None => ("good", format!("Allowed by policy {names}")),
         };
-        let rule_of = |finding: &Finding| finding.related.last().map(|rule| place(&model.analysis().sources, rule.span));
+        let rule_of =
+            |finding: &Finding| finding.related.last().map(|rule| place(&model.analysis().sources, rule.span));
         let line = |(cluster, finding): (&AdjustableCluster, &Finding)| {
             let subject = if clusters.len() > 1 { format!("In {}, ", cluster::title(cluster)) } else { String::new() };
-            
+
             (subject + &finding.message, rule_of(finding))
         };
         let line_of_house = |finding: &Finding| {
-            
             let name = if check::is_about_a_gap(finding) { String::new() } else { format!("{}: ", finding.rule) };
             (name + &finding.message, rule_of(finding))
         };

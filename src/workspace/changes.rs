@@ -43,7 +43,8 @@ impl Workspace {
     }
 
     fn users_in_last_commit(&self, top: &Path, deleted: &[PathBuf]) -> Result<Vec<PathBuf>, Fatal> {
-        let is_spec = |path: &PathBuf| paths::has_extension(path, formats::SPECS) || paths::has_extension(path, &["toml"]);
+        let is_spec =
+            |path: &PathBuf| paths::has_extension(path, formats::SPECS) || paths::has_extension(path, &["toml"]);
         let revision = match Revision::open(top, "HEAD", &[]) {
             Err(_) if !deleted.iter().any(is_spec) => return Ok(Vec::new()),
             opened => Arc::new(opened?),

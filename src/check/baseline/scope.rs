@@ -92,9 +92,8 @@ impl<'a> Scope<'a> {
             return false;
         }
         // It is gone, or holds no spec any more. A variable file may only have been left off the command line.
-        let is_broken = |file: Arc<SourceFile>| {
-            paths::has_extension(path, formats::DOCUMENTS) && syntax::parse(&file).is_err()
-        };
+        let is_broken =
+            |file: Arc<SourceFile>| paths::has_extension(path, formats::DOCUMENTS) && syntax::parse(&file).is_err();
         !sources.is_file(path)
             || !(settings.is_excluded(path)
                 || self.analysis.has_unreadable_input()

@@ -23,7 +23,8 @@ impl Piece {
             return Self::key(spec, &change.path);
         }
         let is_written = |node: &&Node| node.origin.provenance != Provenance::ToolDefault;
-        let mut deepest_first = (0..=change.path.len()).rev().filter_map(|depth| spec.descendant(&change.path[..depth]));
+        let mut deepest_first =
+            (0..=change.path.len()).rev().filter_map(|depth| spec.descendant(&change.path[..depth]));
         deepest_first.find(is_written).map(Self::whole)
     }
 

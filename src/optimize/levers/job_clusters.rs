@@ -4,7 +4,7 @@ use crate::cost::{Assumed, Premise, Source, job_cluster};
 use crate::model::{Action, Change, Kind, ResourceId, Value};
 use crate::optimize::saving::is_paused;
 use crate::optimize::search::Search;
-use crate::optimize::step::{Assumes, AttributeChange, Lever, StepCluster, Step};
+use crate::optimize::step::{Assumes, AttributeChange, Lever, Step, StepCluster};
 use crate::rules;
 
 /// Moves each job that saves by leaving its all-purpose cluster. The remaining jobs may save only if they all leave, so
@@ -39,7 +39,8 @@ fn leave(search: &Search, job: ResourceId, cluster: ResourceId) -> Option<Step> 
     let tasks = scenario.tasks_on(job, cluster.id);
     let at = tasks.first().filter(|_| !is_paused(scenario, job.id))?.spec.get("existing_cluster_id")?.origin.use_site();
     let changes = job_cluster::instead_of(job, &tasks, cluster)?.changes;
-    let mut step = Step { part: Some(StepCluster::AllPurpose(cluster.key.clone())), at, ..Step::new(Lever::JobCluster, job) };
+    let mut step =
+        Step { part: Some(StepCluster::AllPurpose(cluster.key.clone())), at, ..Step::new(Lever::JobCluster, job) };
     step.changes = vec![removed("existing_cluster_id", cluster.key.as_str())];
     step.changes.extend(added(&changes, &cluster.key));
     step.edits = changes.into_iter().map(|change| (job.id, change)).collect();

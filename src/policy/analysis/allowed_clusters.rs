@@ -93,7 +93,9 @@ impl Policy {
         let by_pool = named(POOL).filter_map(|id| Cloud::of_spec(&self.pool(inventory, id)?.spec));
         let is_matched = |cloud: &Cloud| {
             let pattern = self.rule(WORKER).filter(|rule| matches!(rule.constraint, Constraint::Regex(..)));
-            pattern.is_some_and(|rule| !self.allows_any_name(WORKER) && NodeType::all(*cloud).any(|own| passes(rule, own.name)))
+            pattern.is_some_and(|rule| {
+                !self.allows_any_name(WORKER) && NodeType::all(*cloud).any(|own| passes(rule, own.name))
+            })
         };
         let by_machine = distinct(by_name.chain(by_pool).chain(Cloud::ALL.into_iter().filter(is_matched)));
         if by_machine.is_empty() {
@@ -137,7 +139,8 @@ impl Policy {
         let filled_idle = self.rule(IDLE).and_then(Rule::fixed_value).and_then(Node::as_number);
         let is_usable =
             |own: &ClusterType| *own == ClusterType::AllPurpose || filled_idle.is_none_or(|idle| idle.is_zero());
-        let mut machines = lineups.iter().flat_map(|lineup| lineup.workers.iter().chain(lineup.drivers.iter().flatten()));
+        let mut machines =
+            lineups.iter().flat_map(|lineup| lineup.workers.iter().chain(lineup.drivers.iter().flatten()));
         Ok(AllowedClusters {
             types: self.usable_types().filter(is_usable).collect(),
             purchases: self.purchases(cloud, availability, first),

@@ -5,10 +5,10 @@ use rust_decimal::Decimal;
 use crate::model::{Inventory, Node};
 use crate::policy::checking::Policies;
 use crate::policy::checking::attach::is_same_policy;
-use crate::policy::definition::{Description, Policy};
 use crate::policy::definition::path::{DRIVER, WORKER};
 use crate::policy::definition::rule::{Constraint, Rule};
 use crate::policy::definition::value::{Verdict, test};
+use crate::policy::definition::{Description, Policy};
 use crate::text::distinct;
 
 /// How the rule for one attribute differs between two versions of a policy.

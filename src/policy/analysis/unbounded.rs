@@ -172,9 +172,10 @@ impl Policy {
         let limited = limited.filter(|_| holes.is_empty() && !has_limit(DRIVER));
         if own && allows_any_name(DRIVER) {
             let (reason, remedy) = match limited {
-                Some(WORKER) => {
-                    ("node_type_id is limited, but the driver may have any node type", "give driver_node_type_id the same rule")
-                }
+                Some(WORKER) => (
+                    "node_type_id is limited, but the driver may have any node type",
+                    "give driver_node_type_id the same rule",
+                ),
                 _ => ("the driver may have any node type", "give driver_node_type_id an allowlist"),
             };
             holes.push(Hole { defeats: limited.filter(|path| *path == WORKER), ..hole(DRIVER, reason, remedy) });

@@ -15,10 +15,30 @@ pub struct DatabricksActivity {
 }
 
 pub static ON_DATABRICKS: [DatabricksActivity; 4] = [
-    DatabricksActivity { kind: "DatabricksNotebook", task_type: "notebook_task", target: ("notebook_path", "notebookPath"), arguments: ("base_parameters", "baseParameters") },
-    DatabricksActivity { kind: "DatabricksSparkPython", task_type: "spark_python_task", target: ("python_file", "pythonFile"), arguments: ("parameters", "parameters") },
-    DatabricksActivity { kind: "DatabricksSparkJar", task_type: "spark_jar_task", target: ("main_class_name", "mainClassName"), arguments: ("parameters", "parameters") },
-    DatabricksActivity { kind: "DatabricksJob", task_type: "run_job_task", target: ("job_id", "jobId"), arguments: ("job_parameters", "jobParameters") },
+    DatabricksActivity {
+        kind: "DatabricksNotebook",
+        task_type: "notebook_task",
+        target: ("notebook_path", "notebookPath"),
+        arguments: ("base_parameters", "baseParameters"),
+    },
+    DatabricksActivity {
+        kind: "DatabricksSparkPython",
+        task_type: "spark_python_task",
+        target: ("python_file", "pythonFile"),
+        arguments: ("parameters", "parameters"),
+    },
+    DatabricksActivity {
+        kind: "DatabricksSparkJar",
+        task_type: "spark_jar_task",
+        target: ("main_class_name", "mainClassName"),
+        arguments: ("parameters", "parameters"),
+    },
+    DatabricksActivity {
+        kind: "DatabricksJob",
+        task_type: "run_job_task",
+        target: ("job_id", "jobId"),
+        arguments: ("job_parameters", "jobParameters"),
+    },
 ];
 
 pub fn kind(activity: &Node) -> &str {

@@ -163,7 +163,8 @@ impl Builder<'_> {
             work.set_in(&["run_job_task", "job_id"], self.callee(activity)?);
             return Some(work);
         };
-        let (task_type, (target, target_name), (arguments, arguments_name)) = (known.task_type, known.target, known.arguments);
+        let (task_type, (target, target_name), (arguments, arguments_name)) =
+            (known.task_type, known.target, known.arguments);
         let value =
             property(target_name).unwrap_or_else(|| Node::unknown(format!("a missing {target_name}"), settings.span()));
         let as_id = value.as_integer().filter(|_| target == "job_id").map(|id| value.replaced(id));

@@ -123,9 +123,11 @@ impl Stack {
                 Some(node)
             }
             None if self.is_complete => None,
-            None => {
-                Some(Node::with(Unknown::hinted(format!("config {key}"), SET_IN_A_STACK), used_at, Provenance::Computed))
-            }
+            None => Some(Node::with(
+                Unknown::hinted(format!("config {key}"), SET_IN_A_STACK),
+                used_at,
+                Provenance::Computed,
+            )),
         }
     }
 

@@ -54,7 +54,9 @@ pub fn sweep(sweep: &Sweep, settings: &Settings, length: Length) -> Document {
     }
     let reports = sweep.values.iter().map(|(_, report)| report).chain([&sweep.as_written]);
     if !sweep.path.ends_with("duration") {
-        document.push(Block::Paragraph("Tasks take as long at every value, unless [usage] sets scales_with or photon_speedup.".into()));
+        document.push(Block::Paragraph(
+            "Tasks take as long at every value, unless [usage] sets scales_with or photon_speedup.".into(),
+        ));
     }
     footing(&mut document, &reports.flat_map(|report| &report.estimates).collect::<Vec<_>>(), settings, length);
     document
@@ -130,13 +132,17 @@ pub(super) fn history(measured: &Measured, estimates: &[&Estimate], length: Leng
     let is_matched =
         |estimate: &&&Estimate| measured.matched.binary_search_by_key(&estimate.id, |found| found.id).is_ok();
     let (with, without): (Vec<&&Estimate>, Vec<_>) = jobs.partition(is_matched);
-    let mut lines = vec![format!("The history matches {} of {}.", with.len(), text::count(with.len() + without.len(), "job"))];
+    let mut lines =
+        vec![format!("The history matches {} of {}.", with.len(), text::count(with.len() + without.len(), "job"))];
     let list = |names: &[String]| match length {
         Length::Brief => notes::some_of(names),
         Length::All => text::join(names, "and"),
     };
     if !without.is_empty() {
-        lines.push(format!("Not in the history: {}.", list(&without.iter().map(|job| notes::label(job)).collect::<Vec<_>>())));
+        lines.push(format!(
+            "Not in the history: {}.",
+            list(&without.iter().map(|job| notes::label(job)).collect::<Vec<_>>())
+        ));
     }
     if !measured.unmatched.is_empty() {
         lines.push(format!("In the history, but not in your files: {}.", list(&measured.unmatched)));

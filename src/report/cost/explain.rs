@@ -5,13 +5,13 @@ use super::{compare, notes};
 use crate::config::quantity::Seconds;
 use crate::cost::{Basis, Component, Estimate, Pace, Timeline, Unit, round};
 use crate::report::document::{Block, Document};
-use crate::report::place; use crate::source::Sources;
+use crate::report::place;
+use crate::source::Sources;
 use crate::words::{self, exact, money, number};
 
 pub fn explain(estimates: &[Estimate], sources: &Sources) -> Document {
     let mut document = Document::default();
     for estimate in estimates {
-        
         document.push(Block::Summary(format!("{} ({})", notes::label(estimate), place(sources, estimate.span))));
         if let Some(timeline) = estimate.timeline.as_ref().filter(|timeline| !timeline.tasks.is_empty()) {
             tasks(&mut document, timeline);
@@ -175,7 +175,9 @@ fn break_even(estimate: &Estimate) -> Vec<String> {
         points
             .serverless_dbus_per_run
             .map(|dbus| format!("Serverless is cheaper if a run uses under {} DBUs.", number(dbus))),
-        points.photon_speedup.map(|times| format!("Photon pays for itself if it is over {} times as fast.", round(times, 2))),
+        points
+            .photon_speedup
+            .map(|times| format!("Photon pays for itself if it is over {} times as fast.", round(times, 2))),
         points
             .all_purpose_runs_per_day
             .map(|runs| format!("All-purpose is cheaper from {runs} evenly spaced runs a day.")),

@@ -18,4 +18,5 @@ pub mod reconciliation;
 pub use diff::Diff;
 pub use explain::explain;
 pub use length::Length;
-pub(super) use opening::Deployment; pub use overview::{overview, workflows_and_history};
+pub(super) use opening::Deployment;
+pub use overview::{overview, workflows_and_history};

@@ -38,7 +38,7 @@ impl<'a> Deployment<'a> {
         deployments
     }
 
-fn name(&self) -> String {
+    fn name(&self) -> String {
         words::deployment_name(&self.total.project, self.total.target.as_deref())
     }
 

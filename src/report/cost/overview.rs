@@ -4,7 +4,6 @@ use std::cmp::Reverse;
 
 use rust_decimal::Decimal;
 
-
 use super::cells::{amount, marked, open_range, or_blank, or_unpriced};
 use super::next_step::next_step;
 use super::opening::{self, Deployment};

@@ -4,17 +4,18 @@ use askama::Template;
 use indexmap::IndexSet;
 use rust_decimal::Decimal;
 
+use super::Prose;
 use super::bars::{self, Stack};
 use super::curve::Curve;
 use super::figure::{Figure, range};
 use super::timeline::Gantt;
-use super::Prose;
 use crate::analysis::Analysis;
 use crate::config::quantity::Seconds;
 use crate::config::usage::PoolStock;
 use crate::cost::{Assumed, Axis, Change, Choice, Comparison, Cost, Estimate, Pace, Priced, round};
 use crate::report::cost::{explain, notes};
-use crate::report::place; use crate::source::Sources;
+use crate::report::place;
+use crate::source::Sources;
 use crate::text;
 use crate::words;
 
@@ -98,7 +99,12 @@ fn tiles(estimate: &Estimate) -> Vec<Tile> {
     };
     let mut tiles = vec![tile("per_month", "Per month", month(figures.per_month), month_note)];
     if let Some(own) = estimate.in_total.filter(|own| figures.per_month.is_none_or(|whole| whole.total != own.total)) {
-        tiles.push(tile("in_total", "In the total", month(Some(own)), "the rest is counted under other resources".into()));
+        tiles.push(tile(
+            "in_total",
+            "In the total",
+            month(Some(own)),
+            "the rest is counted under other resources".into(),
+        ));
     }
     if let Some(minutes) = figures.run_minutes {
         let seconds = estimate.timeline.as_ref().map(|timeline| Seconds(timeline.seconds).to_string());
@@ -165,8 +171,9 @@ fn small_print(estimate: &Estimate) -> Vec<String> {
     let moves = [Change::JobCluster, Change::AllPurpose].into_iter().filter_map(|change| estimate.alternative(change));
     let premises: IndexSet<String> = moves.flat_map(|other| &other.rests_on).map(ToString::to_string).collect();
     let sentences = [
-        (estimate.comparison.options.len() > 1)
-            .then(|| "This assumes that tasks take as long on each. The alternatives are not checked against any policy.".into()),
+        (estimate.comparison.options.len() > 1).then(|| {
+            "This assumes that tasks take as long on each. The alternatives are not checked against any policy.".into()
+        }),
         (!premises.is_empty()).then(|| format!("A saving holds if {}.", text::join(&Vec::from_iter(premises), "and"))),
         (estimate.break_even.photon_speedup).map(|times| {
             format!("Photon pays for itself if it makes the work over {} times as fast.", round(times, 2))

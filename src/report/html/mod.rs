@@ -15,8 +15,6 @@ mod sums;
 mod timeline;
 mod waterfall;
 
-
-
 use askama::Template;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
@@ -29,7 +27,8 @@ pub use ranking::{Link, Order, Ranking};
 pub use waterfall::Waterfall;
 
 use super::document::Document;
-use super::place; use super::plan::{PlanReport, details};
+use super::place;
+use super::plan::{PlanReport, details};
 use crate::analysis::Analysis;
 use crate::cost::{self, CostModel, Estimate, Report, Settings};
 use crate::model::rule;
@@ -163,5 +162,3 @@ pub fn warnings(analysis: &Analysis, settings: &Settings, others: impl IntoItera
     let ignored = ignored.map(|one| format!("{}: {}", place(&analysis.sources, one.span), one.message));
     distinct(others.into_iter().chain(settings.unmatched(analysis)).chain(ignored))
 }
-
-

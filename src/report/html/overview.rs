@@ -2,7 +2,6 @@
 
 use askama::Template;
 
-
 use super::Prose;
 use super::bars::{self, Stack};
 use super::bill::Bill;

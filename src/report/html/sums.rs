@@ -21,7 +21,8 @@ impl Sums {
         let row = |total: &Total| {
             let part = |has_chapter: bool| {
                 let is_counted = |estimate: &Estimate| chapters.contains(&estimate.id) == has_chapter;
-                let counted: Vec<&Estimate> = report.estimates.iter().filter(|own| total.holds(own) && is_counted(own)).collect();
+                let counted: Vec<&Estimate> =
+                    report.estimates.iter().filter(|own| total.holds(own) && is_counted(own)).collect();
                 match report.part_of(total, is_counted) {
                     Some(cost) => Figure::total(cost, counted.iter().all(|own| own.has_whole_month())),
                     None => Figure::none(if counted.is_empty() { "none" } else { "unknown" }),

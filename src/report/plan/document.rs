@@ -193,7 +193,11 @@ pub fn saves(step: &Step) -> String {
 
 fn if_slower(saving: &Saving) -> String {
     let outcome = |amount: rust_decimal::Decimal| {
-        if amount.is_sign_negative() { format!("costs {} more", dollars(-amount)) } else { format!("saves {}", dollars(amount)) }
+        if amount.is_sign_negative() {
+            format!("costs {} more", dollars(-amount))
+        } else {
+            format!("saves {}", dollars(amount))
+        }
     };
     let sentence = |amount| format!(" If run time grows as cores are taken away, it {}.", outcome(amount));
     saving.if_slower.map(sentence).unwrap_or_default()

@@ -105,7 +105,8 @@ fn a_billed_row_that_is_in_two_exports_counts_once() {
     // Each row is its last cell, a day and its DBUs. A day of 20 DBUs is $91.25 a month.
     let billed = |last_column: &str, files: [&[(&str, u32, u32)]; 2]| {
         for (name, rows) in ["a.csv", "b.csv"].into_iter().zip(files) {
-            let rows = rows.iter().map(|(id, day, dbus)| format!("PREMIUM_JOBS_COMPUTE,7,etl,{},{dbus},{id}\n", at(*day, 0)));
+            let rows =
+                rows.iter().map(|(id, day, dbus)| format!("PREMIUM_JOBS_COMPUTE,7,etl,{},{dbus},{id}\n", at(*day, 0)));
             let header = format!("sku_name,job_id,job_name,usage_date,usage_quantity,{last_column}\n");
             project.write(name, header + &rows.collect::<String>());
         }

@@ -63,7 +63,8 @@ fn a_shared_variable_or_anchor_is_only_suggested() {
 #[test]
 fn a_value_shared_with_a_resource_that_is_not_read_is_only_suggested() {
     let dashboard = |size| format!("  dashboards:\n    e: {{name: e, size: {size}}}\n");
-    let reaches_it = "cannot be fixed automatically: the edit would also change the value at databricks.yml:8 / set it to 10";
+    let reaches_it =
+        "cannot be fixed automatically: the edit would also change the value at databricks.yml:8 / set it to 10";
     assert_eq!(under_policy(&bundle("'${var.size}'", &dashboard("'x${var.size}'")), &[]), reaches_it);
     assert_eq!(under_policy(&bundle("&most 24", &dashboard("*most")), &[]), reaches_it);
 }

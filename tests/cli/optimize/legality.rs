@@ -119,7 +119,10 @@ fn a_pool_gets_the_best_type_that_its_clusters_may_use_and_a_cheaper_one_is_bloc
     let limited = pooled_under(Some(json!({"node_type_id": listed})));
     assert_eq!(new_value(&limited["steps"][0], "node_type_id").unwrap(), "r6id.xlarge");
     let blocked = of_lever(&limited, "blocked", "node-type").unwrap();
-    assert_eq!([&blocked["resource"], &blocked["rule"], &blocked["file"]], ["pool.shared", "policy-violation", "policy.json"]);
+    assert_eq!(
+        [&blocked["resource"], &blocked["rule"], &blocked["file"]],
+        ["pool.shared", "policy-violation", "policy.json"]
+    );
     assert!(amount(&blocked["saving_per_month"]) > 0.into());
 
     let unread = pooled_under(None);

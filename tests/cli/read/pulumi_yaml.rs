@@ -64,7 +64,8 @@ fn secrets_and_what_an_environment_may_set_are_unknown() {
 fn properties_that_are_unknown_as_a_whole_get_a_note() {
     let program = "name: lake\nruntime: yaml\nvariables: {made: {fn::invoke: {function: f}}}\n\
                    resources:\n  etl: {type: 'databricks:Job', properties: '${made}'}\n";
-    let note = "note not-analysed Pulumi.yaml:5 the properties of this job are not known offline, so it was not checked";
+    let note =
+        "note not-analysed Pulumi.yaml:5 the properties of this job are not known offline, so it was not checked";
     assert_eq!(Project::new(&[("Pulumi.yaml", program)]).findings(&[]), [note]);
 }
 

@@ -33,7 +33,10 @@ fn expressions_give_what_python_gives() {
         ("[max(1, 4), min([2, 3]), len({1, 1}), sum([1, 2]), isinstance({}, dict)]", json!([4, 2, 1, 3, true])),
         ("[json.dumps({'a': [1, None]}), json.loads('{\"b\": 2}')]", json!(["{\"a\": [1, null]}", {"b": 2}])),
         ("[max('ab', 'c', 'de', key=len), max([(1, 5), (1, 2)]), sorted([])]", json!(["ab", [1, 5], []])),
-        ("[int(0.29 * 100), int(7 / 3 * 3), 1 // 0.1, -7.5 % 2, str(0.1 + 0.2)]", json!([28, 7, 9, 0.5, "0.30000000000000004"])),
+        (
+            "[int(0.29 * 100), int(7 / 3 * 3), 1 // 0.1, -7.5 % 2, str(0.1 + 0.2)]",
+            json!([28, 7, 9, 0.5, "0.30000000000000004"]),
+        ),
         ("[7 // -2, 7 % -2, -8 // 2, 1 / 0, 1 // 0, 1.5 % 0]", json!([-4, -1, -4, "?", "?", "?"])),
         ("functools.partial(lambda a, *b, c=1, **d: [a, b, c, d], 1, e=5)(2)", json!([1, [2], 1, {"e": 5}])),
     ];
@@ -81,9 +84,15 @@ fn only_what_differs_between_unknown_branches_is_unknown() {
         ("x = dict({'a': 1}, **os.environ)", json!("?")),
         ("x = {}\nx.update({'a': 1}, b=2, **os.environ)", json!({"b": 2})),
         ("x = os.getenv('N', 2)", json!("?")),
-        ("d = {}\nif os.getenv('E'): d['a'] = 1\nx = ['a' in d, 'b' in d, bool(d), len(d)]", json!(["?", false, "?", "?"])),
+        (
+            "d = {}\nif os.getenv('E'): d['a'] = 1\nx = ['a' in d, 'b' in d, bool(d), len(d)]",
+            json!(["?", false, "?", "?"]),
+        ),
         ("d = {'a': 1}\nif os.getenv('E'): d['a'] = 2\nx = ['a' in d, bool(d), len(d)]", json!([true, true, 1])),
-        ("class C: a = b = c = 1\nc = C()\nif os.getenv('E'): c.a = 2\nelse: c.b = 2\nx = [c.a, c.b, c.c]", json!(["?", "?", 1])),
+        (
+            "class C: a = b = c = 1\nc = C()\nif os.getenv('E'): c.a = 2\nelse: c.b = 2\nx = [c.a, c.b, c.c]",
+            json!(["?", "?", 1]),
+        ),
         ("class B: a = 1\nclass C(B):\n  if os.getenv('E'): a = b = 2\nx = [C.a, C.b]", json!(["?", 2])),
     ];
     for (code, expected) in cases {
@@ -119,12 +128,19 @@ x = [dataclasses.asdict(Shape(Node.BIG)), Node.BIG.value, Child().size]";
 fn attributes_fields_and_keys_are_those_that_python_finds() {
     let cases = [
         ("class A: n = 1\nclass B(A): pass\nclass C(A): n = 9\nclass D(B, C): pass\nx = D.n", json!(9)),
-        ("@dataclass\nclass C:\n  most: typing.ClassVar[int] = 9\n  n: int = 1\nx = [C(2).n, C(2).most]", json!([2, 9])),
+        (
+            "@dataclass\nclass C:\n  most: typing.ClassVar[int] = 9\n  n: int = 1\nx = [C(2).n, C(2).most]",
+            json!([2, 9]),
+        ),
         ("class E(str, enum.Enum): A = 'a'\nx = [{'a': 8}.get(E.A, 2), {E.A: 8}.get('a', 2)]", json!([8, 8])),
         ("class E(enum.Enum): A = 'a'\nx = [{'a': 8}.get(E.A, 2), {E.A: 8}.get(E.A, 2)]", json!([2, 8])),
     ];
     for (code, expected) in cases {
-        assert_eq!(x_after(&format!("import enum, typing\nfrom dataclasses import dataclass\n{code}")), expected, "{code}");
+        assert_eq!(
+            x_after(&format!("import enum, typing\nfrom dataclasses import dataclass\n{code}")),
+            expected,
+            "{code}"
+        );
     }
 }
 

@@ -4,10 +4,11 @@ use std::fs;
 
 use serde_json::json;
 
-use super::limit_constants::{CONSTANTS, values}; use crate::support::factory::{execute, notebook, part, pipeline, service, trigger, with};
-use crate::support::{assert_none, repository};
+use super::limit_constants::{CONSTANTS, values};
+use crate::support::factory::{execute, notebook, part, pipeline, service, trigger, with};
 use crate::support::specs::{Files, bundle, cluster, file, lines, matched, nested, project, pulumi, python, terraform};
 use crate::support::ulimit;
+use crate::support::{assert_none, repository};
 
 const MIB: usize = 1 << 20;
 
@@ -206,13 +207,14 @@ const LIMITS: &[Limit] = &[
                 .concat()
         }),
     ),
-rough("Levels of a value that YAML aliases", "aliases make this file too large", |levels| {
+    rough("Levels of a value that YAML aliases", "aliases make this file too large", |levels| {
         let stacked = lines(levels, |this, last| format!("- &v{this} [*v{last}]"));
         bundle(&format!("definitions:\n- &v0 1\n{stacked}"), "1")
     }),
     rough("Levels of a bundle variable's", "nested too deeply", |levels| {
         let deeper = |last| nested(50, "[", &format!("'${{var.v{last}}}'"), "]");
-        let stacked = lines(levels / 50, |this, last| format!("  v{this}: {{type: complex, default: {}}}", deeper(last)));
+        let stacked =
+            lines(levels / 50, |this, last| format!("  v{this}: {{type: complex, default: {}}}", deeper(last)));
         bundle(&format!("variables:\n  v0: {{default: 1}}\n{stacked}"), "1")
     }),
     exact("Repeated object keys", "redefined object key", |keys| {
@@ -283,8 +285,12 @@ rough("Levels of a value that YAML aliases", "aliases make this file too large",
     rough("MiB of a house rule's", "exceeds size limit", |mib| {
         house_rule(&format!("\"a\".matches(\"a{{{}}}\")", mib * MIB / 32))
     }),
-    exact("A price, a rate", "is not a number from 0", |rate| file("bricklint.toml", format!("usage.dbus_per_hour = {rate}"))),
-    exact("Days in a setting", "longer than a year", |days| file("bricklint.toml", format!("usage.duration = '{days}d'"))),
+    exact("A price, a rate", "is not a number from 0", |rate| {
+        file("bricklint.toml", format!("usage.dbus_per_hour = {rate}"))
+    }),
+    exact("Days in a setting", "longer than a year", |days| {
+        file("bricklint.toml", format!("usage.duration = '{days}d'"))
+    }),
     unpriced("Minutes of auto-termination", |minutes| {
         file("team.json", cluster("1", &format!(", \"autotermination_minutes\": {minutes}")))
     }),
@@ -292,17 +298,28 @@ rough("Levels of a value that YAML aliases", "aliases make this file too large",
         declared("sql_warehouses", json!({"name": "w", "cluster_size": "Small", "max_num_clusters": most}))
     }),
     unpriced("Idle VMs", |idle| {
-        declared("instance_pools", json!({"instance_pool_name": "p", "node_type_id": "i3.xlarge", "min_idle_instances": idle}))
+        declared(
+            "instance_pools",
+            json!({"instance_pool_name": "p", "node_type_id": "i3.xlarge", "min_idle_instances": idle}),
+        )
     }),
     unpriced("Units of a service", |most| {
         let entity = json!({"entity_name": "a", "min_provisioned_concurrency": 4, "max_provisioned_concurrency": most});
         declared("model_serving_endpoints", json!({"name": "e", "config": {"served_entities": [entity]}}))
     }),
-    under("cost", exact("Rows of a CSV file", "is not run history", |rows| history("title\n".repeat(rows - 1) + USAGE))),
-    under("cost", rough("KiB of a CSV file", "is not run history", |kib| history("x".repeat(kib << 10) + "\n" + USAGE))),
     under(
         "cost",
-        exact("A number in an export", "is too large", |dbus| history(format!("{USAGE}PREMIUM_JOBS_COMPUTE,2026-11-01,{dbus},7"))),
+        exact("Rows of a CSV file", "is not run history", |rows| history("title\n".repeat(rows - 1) + USAGE)),
+    ),
+    under(
+        "cost",
+        rough("KiB of a CSV file", "is not run history", |kib| history("x".repeat(kib << 10) + "\n" + USAGE)),
+    ),
+    under(
+        "cost",
+        exact("A number in an export", "is too large", |dbus| {
+            history(format!("{USAGE}PREMIUM_JOBS_COMPUTE,2026-11-01,{dbus},7"))
+        }),
     ),
     under(
         "cost",

@@ -1,7 +1,8 @@
 //! Input that is too large, malformed or meant to do harm.
 
 mod escaping;
-mod limit_constants; mod limits;
+mod limit_constants;
+mod limits;
 mod resource_exhaustion;
 mod sandbox;
 mod secrets;

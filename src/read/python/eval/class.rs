@@ -22,7 +22,8 @@ impl<'a> Machine<'a> {
         let span = self.span(&definition.name);
         let outer = self.frame.scope;
         let scope = self.new_scope(Some(outer));
-        let mut class = Class { lineage: vec![scope], foreign_bases: Vec::new(), fields: Vec::new(), member_keys: OnceCell::new() };
+        let mut class =
+            Class { lineage: vec![scope], foreign_bases: Vec::new(), fields: Vec::new(), member_keys: OnceCell::new() };
         for base in definition.bases() {
             let base = self.evaluate(base);
             if let Data::Class(base) = &base.data {
@@ -34,9 +35,11 @@ impl<'a> Machine<'a> {
             }
         }
         // As in Python, a base that several others share comes after all of them.
-        class.lineage = text::distinct(class.lineage.iter().rev().copied()).into_iter().rev().take(MOST_BASES).collect();
+        class.lineage =
+            text::distinct(class.lineage.iter().rev().copied()).into_iter().rev().take(MOST_BASES).collect();
         class.foreign_bases.truncate(MOST_BASES);
-        class.fields = text::distinct(class.fields.iter().copied().chain(definition.body.iter().filter_map(field_name)));
+        class.fields =
+            text::distinct(class.fields.iter().copied().chain(definition.body.iter().filter_map(field_name)));
         if let Some(Object::Scope(own)) = self.object_mut(scope) {
             own.classes = class.lineage[1..].to_vec();
         }

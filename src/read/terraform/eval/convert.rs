@@ -10,7 +10,8 @@ impl Evaluator<'_> {
     /// Converts a value to a declared type, keeping its place in the source. An unknown member of a collection stays
     /// unknown, and the other members are still converted.
     pub(super) fn convert(&mut self, val: &Val, declared: &Expr) -> Outcome<Val> {
-        let val = &if matches!(declared.form, Form::Call(_)) { self.module_as_object(val.clone()) } else { val.clone() };
+        let val =
+            &if matches!(declared.form, Form::Call(_)) { self.module_as_object(val.clone()) } else { val.clone() };
         if val.is_null() || val.known().is_err() {
             return Ok(val.clone());
         }

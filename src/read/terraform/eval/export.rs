@@ -80,7 +80,9 @@ impl Evaluator<'_> {
         }
         let holds_rules = DEFINITION_FIELDS.contains(&name);
         match &val.data {
-            Data::Json(rules) if holds_rules && matches!(rules.data, Data::Object(_)) => self.export(&val.member(rules)),
+            Data::Json(rules) if holds_rules && matches!(rules.data, Data::Object(_)) => {
+                self.export(&val.member(rules))
+            }
             _ => self.export(&val),
         }
     }
@@ -105,7 +107,9 @@ impl Evaluator<'_> {
                 }
                 map.into()
             }
-            _ => val.text().map_or_else(|fault| self.export_unknown(&fault.into_gap(), val.span), Value::Text),
+            _ => val
+                .text()
+                .map_or_else(|fault| self.export_unknown(&fault.into_gap(), val.span), |text| Value::Text(text.into())),
         };
         let mut node = Node::with(value, val.span, val.provenance);
         // A value that is not written in any file is shown where it is used.

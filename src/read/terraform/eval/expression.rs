@@ -153,7 +153,9 @@ impl Evaluator<'_> {
                     self.render(branch, scope, text)?;
                 }
                 Part::For(over, body) => {
-                    self.iterations(over, scope)?.iter().try_for_each(|iteration| self.render(body, iteration, text))?;
+                    self.iterations(over, scope)?
+                        .iter()
+                        .try_for_each(|iteration| self.render(body, iteration, text))?;
                 }
             }
             if text.len() > LONGEST_TEXT {

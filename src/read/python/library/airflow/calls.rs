@@ -1,6 +1,6 @@
 //! Recognising the calls, decorators and methods with which code builds a DAG.
 
-use super::{Role, add_dag, add_step, enter, exit, reach, graph, identity, order, request, schedule};
+use super::{Role, add_dag, add_step, enter, exit, graph, identity, order, reach, request, schedule};
 use crate::model::{Finding, rule};
 use crate::read::python::eval::{Call, Data, Dict, Machine, Value};
 use crate::read::python::library::{Handle, split_last};

@@ -2,10 +2,10 @@
 //! so its request is only read when the module has ended.
 
 mod calls;
-mod reach;
 mod graph;
 mod identity;
 mod jobs;
+mod reach;
 mod request;
 mod schedule;
 mod workflow;
