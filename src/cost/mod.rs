@@ -24,7 +24,7 @@ pub use inputs::{
     Source, Sourced, Unpriced,
 };
 pub use model::{CostModel, Figures, Scenario};
-pub use money::{Axis, Case, Cases, Component, Cost, Split, Unit, Uptime, round};
+pub use money::{Axis, Case, Cases, Component, Cost, Split, Unit, round};
 pub use plan::USUAL_DURATION;
 pub use what_if::{
     Adjustable, AdjustableCluster, BilledCluster, Detail, Edit, NodePrice, NodeTime, ServerlessOrClassic, Sweep,

@@ -108,8 +108,8 @@ fn compare<'a>(
 ) -> Option<ResourceChange<'a>> {
     let latest = after.or(before)?;
     let unread = match (before, after) {
-        (None, _) if base.could_not_read(latest, head.file_of(latest)) => Some(Reason::UnreadableBefore),
-        (_, None) if head.could_not_read(latest, base.file_of(latest)) => Some(Reason::UnreadableNow),
+        (None, _) if base.could_not_read(latest, &head.file_of(latest)) => Some(Reason::UnreadableBefore),
+        (_, None) if head.could_not_read(latest, &base.file_of(latest)) => Some(Reason::UnreadableNow),
         _ => None,
     };
     let causes = match (before, after, &unread) {
@@ -163,8 +163,8 @@ fn causes_of_change(causes: &Causes, before: &Estimate, after: &Estimate) -> Opt
 }
 
 impl Revision<'_> {
-    fn file_of(&self, estimate: &Estimate) -> &str {
-        &self.analysis.sources.file(estimate.span.file).name
+    fn file_of(&self, estimate: &Estimate) -> String {
+        self.analysis.sources.file(estimate.span.file).name.clone()
     }
 
     /// Whether a resource that only the other revision has, in `file`, may be here in something that does not parse.

@@ -4,7 +4,7 @@ use rust_decimal::Decimal;
 use serde_json::{Value as Json, json};
 
 use crate::support::page::{HOSTILE, amount, between, cluster, figure, first_value, job};
-use crate::support::{Project, Run, command, repository};
+use crate::support::{Project, Run, command, jobs, repository};
 
 fn shop(args: &[&str]) -> Run {
     Run::of(command(&repository("fixtures/shop")).args(["cost", "--as-of", "2027-01-01"]).args(args))

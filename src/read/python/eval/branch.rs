@@ -77,7 +77,7 @@ impl<'a> Machine<'a> {
     }
 
     /// Runs code for what it declares, and undoes what it changes.
-    pub(super) fn aside<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+    pub(super) fn without_effects<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         let before = self.snapshot();
         let exits = mem::take(&mut self.frame.exits);
         let result = work(self);
