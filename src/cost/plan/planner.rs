@@ -99,8 +99,9 @@ impl<'a> Planner<'a> {
     fn pipeline_cluster_lifetime(&mut self) -> Lifetime {
         const DELAY: &str = "pipelines.clusterShutdown.delay";
         let spec = &self.resource.spec;
-        let written = spec.field("configuration").key(DELAY).str().known().and_then(|delay| delay.parse().ok());
-        if spec.field("configuration").key(DELAY).is_unknown() {
+        let delay = spec.field("configuration").key(DELAY);
+        let written = delay.str().known().and_then(|delay| delay.parse().ok());
+        if written.is_none() && !delay.is_absent() {
             self.notes.assume_unknown(None, DELAY, "unset");
         }
         let is_development = spec.field("development").flag().or(false).unwrap_or_else(|| {

@@ -11,7 +11,7 @@ pub const CONSTANTS: &[(&str, &str, &str)] = &[
     ("Symbolic links in a chain", "src/source", "MOST_LINKS"),
     ("Paths through symbolic links", "src/read/terraform", "MOST_PATHS_TO_A_FOLDER"),
     ("References followed in a plan", "src/read/terraform/plan", "MOST_STEPS"),
-    ("Such calls, where", "src/read/python", "MOST_BLIND_RECURSION"),
+    ("Such calls, where", "src/read/python", "MOST_UNDECIDED_RECURSION"),
     ("Values of one SDK call", "src/read/python/library", "MOST_VALUES"),
     ("Levels of an Airflow task's", "src/read/python", "DEEPEST_INPUT"),
     ("Worker counts that", "src/policy", "LAST_TRIED"),

@@ -240,7 +240,7 @@ const LIMITS: &[Limit] = &[
     unknown(exact("Exponent of a `pow`", "", |exponent| terraform("", &format!("pow(1, {exponent})")))),
     under(
         "resolve",
-        exact("Levels of folders", "num_workers: 0", |levels| {
+        exact("Levels of folders", "its limit on the size of a value", |levels| {
             [terraform("", "length(fileset(\".\", \"**/x\"))"), file(&("d/".repeat(levels) + "x"), "")].concat()
         }),
     ),
