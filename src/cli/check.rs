@@ -69,7 +69,6 @@ pub fn run(args: &Args) -> Result<Outcome, Fatal> {
     if args.statistics && ![Format::Text, Format::Concise, Format::Json].contains(&args.format) {
         return Err(Fatal("--statistics goes with text or JSON".to_owned()));
     }
-    crate::rules::warm_up();
     let mut workspace = args.input.priced(args.cost.options()?)?;
     (workspace.options.budget, workspace.baseline) = (args.budget, args.baseline.in_force());
     (workspace.options.select, workspace.options.ignore) = (args.select.clone(), args.ignore.clone());

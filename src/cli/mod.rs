@@ -103,9 +103,14 @@ fn leave_for_exit<T>(value: T) {
 pub const STACK_SIZE: usize = 64 << 20;
 
 pub fn run(args: impl IntoIterator<Item = OsString>) -> ExitCode {
-    let cli = Cli::parse_from(args);
-    output::choose_color(cli.color);
-    match threads().and_then(|workers| workers.install(|| dispatch(cli.command))) {
+    let args = Vec::from_iter(args);
+    let parse_and_run = || {
+        crate::rules::warm_up();
+        let cli = Cli::parse_from(args);
+        output::choose_color(cli.color);
+        dispatch(cli.command)
+    };
+    match threads().and_then(|workers| workers.install(parse_and_run)) {
         Ok(Outcome::Passed) => ExitCode::SUCCESS,
         Ok(Outcome::Failed) => ExitCode::from(1),
         Err(Fatal(cause)) => {

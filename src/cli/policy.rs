@@ -18,6 +18,7 @@ use crate::workspace::BaselineChoice;
 use crate::{check, text};
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Show a policy's rules in plain words, and the most that one cluster under it can cost an hour
     Show(ShowArgs),

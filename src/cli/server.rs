@@ -23,7 +23,6 @@ pub fn run(args: &Args) -> Result<Outcome, Fatal> {
     if !args.input.paths.is_empty() || args.input.changed || args.input.reads_stdin() {
         return Err(Fatal("the server takes no paths: it reads the folders that the editor has open".to_owned()));
     }
-    crate::rules::warm_up();
     let mut workspace = args.input.priced(args.cost.options()?)?;
     workspace.baseline = BaselineChoice::Configured;
     Ok(Outcome::failed_if(!crate::server::serve(workspace, super::threads()?)))

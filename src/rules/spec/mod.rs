@@ -24,9 +24,10 @@ use crate::lint::RuleContext;
 use crate::model::{Finding, Kind, Node};
 use report::{ClusterReport, Report};
 
-/// Prepares the schema and the limits of jobs on threads that would otherwise wait for the files to be read.
+/// Prepares the schema and the limits of jobs on threads that would otherwise wait while the run starts.
 pub fn warm_up() {
     rayon::spawn(shape::compile_for_jobs);
+    rayon::spawn(tags::load);
     rayon::spawn(|| ["every_cluster", "job", "trigger", "task"].into_iter().for_each(constraints::load));
 }
 

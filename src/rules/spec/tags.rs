@@ -31,6 +31,11 @@ struct TextLimit {
     words: String,
 }
 
+/// Parses the limits now. Otherwise the first check that needs them does.
+pub(super) fn load() {
+    LazyLock::force(&BY_CLOUD);
+}
+
 /// Checks a resource's own tags. Those of an all-purpose cluster are checked with the cluster.
 pub(super) fn check_resource(report: &mut Report<'_, '_>) {
     let (context, resource) = (report.context, report.resource);
