@@ -48,7 +48,8 @@ impl Comparison {
             Err(fault) => {
                 let mut tree = open()?;
                 tree.borrow(
-                    &[today.policy_paths(), today.config_file.iter().map(|file| file.path.clone()).collect()].concat(),
+                    &[today.policy_paths(), today.config_file.iter().map(|file| file.path.to_path_buf()).collect()]
+                        .concat(),
                 );
                 let base = read_base(Arc::new(tree))?;
                 let base = base.map_err(|Fatal(cause)| Fatal(format!("in {revision}: {cause}")))?;
@@ -180,8 +181,11 @@ fn read(tree: Arc<dyn Tree>, workspace: &Workspace, today: &Settings, also: &[Pa
 fn reached_beyond_paths(side: &Analysis) -> Vec<PathBuf> {
     let files: FxHashSet<_> = side.inventory.checked_files().collect();
     let is_asked_for = |file: &PathBuf| side.settings.paths.iter().any(|path| file.starts_with(path));
-    let mut reached: Vec<PathBuf> =
-        files.into_iter().map(|id| side.sources.file(id).path.clone()).filter(|file| !is_asked_for(file)).collect();
+    let mut reached: Vec<PathBuf> = files
+        .into_iter()
+        .map(|id| side.sources.file(id).path.to_path_buf())
+        .filter(|file| !is_asked_for(file))
+        .collect();
     reached.sort();
     reached
 }

@@ -1,6 +1,7 @@
 //! A count of what a check looked at.
 
-use rustc_hash::FxHashSet;
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::analysis::Analysis;
 use crate::model::Kind;
@@ -23,13 +24,13 @@ pub struct Coverage {
 impl Coverage {
     pub(super) fn of(analysis: &Analysis) -> Self {
         let Analysis { inventory, policies, .. } = analysis;
-        let (mut resources, mut targets, mut used) = (FxHashSet::default(), FxHashSet::default(), FxHashSet::default());
+        let (mut resources, mut targets, mut used) =
+            (IndexSet::<_, FxBuildHasher>::default(), FxHashSet::default(), FxHashSet::default());
         let [mut checked, mut without, mut unknown, mut ambiguous] = [(); 4].map(|()| FxHashSet::default());
         for resource in inventory.selected() {
             // A Terraform module is read with no target too.
             let place = (resource.target.is_none() || resource.facts.of_variable_file).then_some(resource.span);
-            let identity = (resource.kind, &resource.project, &resource.key, place);
-            resources.insert(identity);
+            let (identity, _) = resources.insert_full((resource.kind, &resource.project, &resource.key, place));
             targets.extend(text::named_target(resource.target.as_deref()));
             for cluster in resource.clusters() {
                 let governance = policies.governing(inventory, &cluster);

@@ -131,7 +131,7 @@ impl Settings {
         };
         if !options.changed {
             for path in &paths {
-                sources.inputs.add(path);
+                sources.inputs.add(path.as_path());
             }
         }
         if paths.is_empty() {
@@ -146,9 +146,9 @@ impl Settings {
         let policies = existing(&options.policies, "the policy ")?;
         if config_file
             .iter()
-            .map(|file| &file.path)
-            .chain(var_files.iter().filter(|_| options.changed))
-            .any(|path| paths.contains(path))
+            .map(|file| file.path.to_path_buf())
+            .chain(var_files.iter().filter(|_| options.changed).cloned())
+            .any(|path| paths.contains(&path))
             || (options.changed && paths.iter().any(|path| snapshot::home_around(path).is_some()))
         {
             // A change to the config, to a snapshot, or to variables that every project is given, bears on everything.

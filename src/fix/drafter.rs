@@ -52,7 +52,7 @@ impl Drafter<'_> {
             Value::List(items) => {
                 items.iter().map(|item| self.draft_inside(item, opened)).collect::<Option<_>>().map(Draft::List)
             }
-            Value::Map(map) if !map.open => {
+            Value::Map(map) if !map.is_open() => {
                 let own = map.iter().filter(|(_, child)| child.origin.provenance != Provenance::ToolDefault);
                 let entry = |(key, child): (&str, &Node)| Some((key.to_owned(), self.draft_inside(child, opened)?));
                 own.map(entry).collect::<Option<_>>().map(Draft::Map)

@@ -59,7 +59,7 @@ pub(super) fn split(analysis: &Analysis, findings: &[Finding]) -> Option<Vec<Par
     let part = |some: &[(Option<FileId>, Vec<usize>)]| {
         let own: FxHashSet<FileId> = some.iter().filter_map(|(file, _)| *file).collect();
         let files = own.iter().map(|id| sources.file(*id)).chain(common.iter().cloned());
-        let mut only: Vec<PathBuf> = files.map(|file| file.path.clone()).collect();
+        let mut only: Vec<PathBuf> = files.map(|file| file.path.to_path_buf()).collect();
         only.sort();
         let is_kept = |path: &&PathBuf| by_path.get(path.as_os_str()).is_none_or(|id| own.contains(id));
         let paths = settings.paths.iter().filter(is_kept).cloned().collect();

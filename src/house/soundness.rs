@@ -59,7 +59,8 @@ impl Trial {
             if node.as_str() == Some(UNKNOWN) {
                 *node = Node::unknown(UNKNOWN, node.span());
             } else if let Some(map) = node.as_map_mut() {
-                map.open = map.remove(UNKNOWN).is_some();
+                let had_unknown = map.remove(UNKNOWN).is_some();
+                map.open_if(had_unknown);
             }
         });
         Self { unknown, filled: (0..12).map(filled).map(|(job, cost)| (node(&job), cost)).collect() }

@@ -153,7 +153,7 @@ impl<'a> Part<'a> {
         if let Some(unknown) = self.node.items().iter().find(|item| self.is_unknown_block(item)) {
             return Err(Stop::Unknown(Gap::Value(unknown, String::new())));
         }
-        if self.may_grow || self.node.as_map().is_some_and(|map| map.open) {
+        if self.may_grow || self.node.as_map().is_some_and(|map| map.is_open()) {
             return Err(Stop::Unknown(Gap::Unseen(lacking.map(str::to_owned))));
         }
         Ok(())

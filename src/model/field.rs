@@ -77,7 +77,7 @@ impl<'a> Field<&'a Node> {
             Some((_, Value::Unknown(_) | Value::Ref(_))) => Self::Unknown,
             Some((_, Value::Null)) => Self::Absent,
             Some((child, _)) => Self::Known(child),
-            None if node.is_unknown() || node.as_map().is_some_and(|map| map.open) => Self::Unknown,
+            None if node.is_unknown() || node.as_map().is_some_and(|map| map.is_open()) => Self::Unknown,
             None => Self::Absent,
         }
     }

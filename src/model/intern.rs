@@ -12,12 +12,12 @@ use super::Text;
 /// Each thread remembers this many, by hash, so that it seldom takes the lock or allocates.
 const RECENT: usize = 1024;
 const LONGEST_SHARED: usize = 64;
-const LENGTH_BITS: u32 = 5;
+const TAG_BITS: u32 = 5;
 
 /// Keys are kept until the process ends, each once, so that maps copy and drop them for nothing.
 static KEYS: LockFreeFrozenVec<&'static str> = LockFreeFrozenVec::new();
 
-/// A position in [`KEYS`], above the last bits of the text's length, which tell most keys apart without a look.
+/// A position in [`KEYS`], above a few bits of the text, which tell most keys apart without a look.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Key(u32);
 
@@ -29,7 +29,7 @@ impl Key {
             let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
             known.get(text).copied().unwrap_or_else(|| {
                 let kept: &'static str = Box::leak(text.into());
-                *known.entry(kept).or_insert(Self((KEYS.push(kept) as u32) << LENGTH_BITS | length_bits(text)))
+                *known.entry(kept).or_insert(Self((KEYS.push(kept) as u32) << TAG_BITS | tag(text)))
             })
         };
         SEEN.with(|seen| {
@@ -42,12 +42,12 @@ impl Key {
 
     #[inline]
     pub fn as_str(self) -> &'static str {
-        KEYS.get((self.0 >> LENGTH_BITS) as usize).unwrap_or_default()
+        KEYS.get((self.0 >> TAG_BITS) as usize).unwrap_or_default()
     }
 
     #[inline]
     pub fn is(self, text: &str) -> bool {
-        self.0 % (1 << LENGTH_BITS) == length_bits(text) && self.as_str() == text
+        self.0 % (1 << TAG_BITS) == tag(text) && self.as_str() == text
     }
 }
 
@@ -57,8 +57,9 @@ impl std::fmt::Debug for Key {
     }
 }
 
-fn length_bits(text: &str) -> u32 {
-    text.len() as u32 % (1 << LENGTH_BITS)
+#[inline]
+fn tag(text: &str) -> u32 {
+    (text.len() as u32 + 5 * u32::from(text.bytes().next().unwrap_or_default())) % (1 << TAG_BITS)
 }
 
 pub(super) fn text(text: &str) -> Text {

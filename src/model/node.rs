@@ -382,5 +382,6 @@ mod tests {
     #[test]
     fn a_value_stays_small() {
         assert!(size_of::<super::Node>() <= 32 && size_of::<crate::model::Entry>() <= 48);
+        assert!(size_of::<super::Map>() <= 16);
     }
 }

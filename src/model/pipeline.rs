@@ -79,12 +79,12 @@ fn laid_over(top: &Node, base: &Node) -> Node {
     let mut whole = top.clone();
     let Some(map) = whole.as_map_mut() else { return whole };
     let Some(below) = base.as_map() else {
-        map.open |= base.is_unknown();
+        map.open_if(base.is_unknown());
         return whole;
     };
     // What could not be read on top may replace anything below.
-    let inherits = !map.open;
-    map.open |= below.open;
+    let inherits = !map.is_open();
+    map.open_if(below.is_open());
     for (key, entry) in below.entries() {
         match map.get_mut(key) {
             Some(own) => *own = laid_over(own, &entry.node),

@@ -179,7 +179,7 @@ impl<'a> Gatherer<'a> {
         readings.sort_by(|one, other| first_file(one).path.cmp(&first_file(other).path));
         readings.par_iter().for_each(|reading| mark_secrets(context.sources, reading));
         for file in readings.iter().flat_map(|reading| &reading.files) {
-            context.sources.inputs.add(&context.sources.file(*file).path);
+            context.sources.inputs.add(context.sources.file(*file).path.clone());
         }
         readings
     }
@@ -202,7 +202,7 @@ impl<'a> Gatherer<'a> {
         }
         let own_path = |file: FileId| searched.own_path(&sources.file(file).path);
         let mut read_as: FxHashMap<PathBuf, FileId> = self.held.iter().map(|file| (own_path(*file), *file)).collect();
-        found.sort_by_cached_key(|reading| own_path(reading.files[0]) != sources.file(reading.files[0]).path);
+        found.sort_by_cached_key(|reading| own_path(reading.files[0]) != *sources.file(reading.files[0]).path);
         found.retain(|reading| {
             let (first, resources) = (reading.files[0], &reading.resources);
             let stands_alone = resources.iter().all(|resource| resource.facts.stands_alone)

@@ -15,7 +15,7 @@ pub(super) fn make_unknown(sources: &Sources, resources: &mut [Resource]) {
             node.value = Unknown::hinted("text with invalid bytes", hint).into();
         } else if let Some(map) = node.as_map_mut().filter(|map| map.keys().any(is_damaged)) {
             map.retain(|key, _| !is_damaged(key));
-            map.open = true;
+            map.open_if(true);
         }
     };
     for resource in resources {

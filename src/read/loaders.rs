@@ -20,7 +20,11 @@ pub(super) fn of(context: &Context<'_>, changed: &[PathBuf]) -> Vec<PathBuf> {
     // A path may be put together in any way, so only evaluation tells what is loaded.
     let loads_some = |reading: &&Reading| reading.consulted.iter().any(|path| data.contains(path));
     let readings: Vec<Reading> = [terraform::read, pulumi::read].iter().flat_map(|read| read(context, &code)).collect();
-    readings.iter().filter(loads_some).map(|reading| context.sources.file(reading.files[0]).path.clone()).collect()
+    readings
+        .iter()
+        .filter(loads_some)
+        .map(|reading| context.sources.file(reading.files[0]).path.to_path_buf())
+        .collect()
 }
 
 fn reads_files(context: &Context<'_>, code: &Path) -> bool {

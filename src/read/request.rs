@@ -66,7 +66,7 @@ fn lift_single_task(job: &mut Node) -> bool {
     }
     let mut task = Map::default();
     let Some(settings) = job.as_map_mut() else { return false };
-    task.open = settings.open;
+    task.open_if(settings.is_open());
     settings.retain(|key, entry| {
         let moves = is_task_field(key);
         if moves {

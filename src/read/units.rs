@@ -54,7 +54,9 @@ impl Units {
             if sharing.is_empty() && round > 0 {
                 break;
             }
-            paths.extend(sharing.iter().flat_map(|reading| &reading.files).map(|id| sources.file(*id).path.clone()));
+            paths.extend(
+                sharing.iter().flat_map(|reading| &reading.files).map(|id| sources.file(*id).path.to_path_buf()),
+            );
             let settings = self.for_changes_to(paths.clone());
             let context = Context {
                 sources: &sources,

@@ -105,7 +105,7 @@ fn policy_differences<'a>(ours: &'a Resource, theirs: &'a Resource, found: &mut 
     let field = if inherits { "policy_family_definition_overrides" } else { "definition" };
     if [here, there].iter().all(|spec| !spec.field(field).is_unknown()) && !here.field("definition").is_unknown() {
         let rules = |spec: &'a Node| spec.get(field).into_iter().flat_map(Node::fields).map(|(path, _)| path);
-        let is_open = here.get(field).and_then(Node::as_map).is_some_and(|map: &Map| map.open);
+        let is_open = here.get(field).and_then(Node::as_map).is_some_and(|map: &Map| map.is_open());
         for path in text::distinct(rules(here).chain(rules(there).filter(|_| !is_open))) {
             let rule = |spec: &'a Node| spec.get(field)?.get(path);
             compare(path, rule(here), rule(there));
@@ -159,10 +159,12 @@ fn is_same(ours: Option<&Node>, theirs: Option<&Node>) -> bool {
     match (&ours.value, &theirs.value) {
         _ if ours.is_unknown() || theirs.is_unknown() => true,
         (Value::List(ours), Value::List(theirs)) => is_within(ours, theirs) && is_within(theirs, ours),
-        (Value::Map(here), Value::Map(there)) => here.keys().chain(there.keys().filter(|_| !here.open)).all(|key| {
-            let is_off = |node: &Node| ["isOptional", "hidden"].contains(&key) && node.as_bool() == Some(false);
-            is_same(ours.get(key).filter(|node| !is_off(node)), theirs.get(key).filter(|node| !is_off(node)))
-        }),
+        (Value::Map(here), Value::Map(there)) => {
+            here.keys().chain(there.keys().filter(|_| !here.is_open())).all(|key| {
+                let is_off = |node: &Node| ["isOptional", "hidden"].contains(&key) && node.as_bool() == Some(false);
+                is_same(ours.get(key).filter(|node| !is_off(node)), theirs.get(key).filter(|node| !is_off(node)))
+            })
+        }
         _ => ours.to_text() == theirs.to_text(),
     }
 }

@@ -133,7 +133,7 @@ fn with_insertion(old: &Arc<SourceFile>, at: usize, lines: &str) -> Rewritten {
 
 /// The action, if the edit changes no spec. Inside a text of several lines, a comment would become part of the value.
 fn silencing(file: &OpenFile, merged: &Merged, title: String, edited: Rewritten) -> Option<CodeAction> {
-    let (mut workspace, around) = (file.read.workspace.clone(), [file.positions.file.path.clone()]);
+    let (mut workspace, around) = (file.read.workspace.clone(), [file.positions.file.path.to_path_buf()]);
     let before = workspace.analyse_around(&around).ok()?;
     workspace.replace(&edited.new.path, Some(edited.new.text.as_str().into()));
     let after = workspace.analyse_around(&around).ok()?;
@@ -148,7 +148,7 @@ fn silencing(file: &OpenFile, merged: &Merged, title: String, edited: Rewritten)
 
 /// `None` if nothing changes, or if a buffer to be changed does not hold the text that was edited.
 fn action(file: &OpenFile, title: String, files: &[Rewritten]) -> Option<CodeAction> {
-    if files.is_empty() || files.iter().any(|one| file.broken.contains_key(&one.old.path)) {
+    if files.is_empty() || files.iter().any(|one| file.broken.contains_key(&*one.old.path)) {
         return None;
     }
     let changes: HashMap<_, _> = files.iter().map(|one| (uri::of_path(&one.old.path), text_edits(one))).collect();

@@ -24,7 +24,7 @@ pub type ByFile = BTreeMap<PathBuf, Vec<Diagnostic>>;
 pub fn by_file(sources: &Sources, findings: &[Finding]) -> ByFile {
     let (mut converter, mut all) = (Converter::new(sources), ByFile::new());
     for merged in merge::for_people(findings) {
-        let path = sources.file(merged.first.span.file).path.clone();
+        let path = sources.file(merged.first.span.file).path.to_path_buf();
         all.entry(path).or_default().push(converter.diagnostic(&merged));
     }
     all

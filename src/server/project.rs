@@ -80,7 +80,7 @@ impl Project {
         };
         let syntax_errors = analysis.inventory.findings.iter().filter(|finding| finding.rule == rule::SYNTAX_ERROR);
         let broken: BTreeSet<PathBuf> =
-            syntax_errors.map(|error| analysis.sources.file(error.span.file).path.clone()).collect();
+            syntax_errors.map(|error| analysis.sources.file(error.span.file).path.to_path_buf()).collect();
         // A price may rest on any other file.
         let needs_the_rest = Registry::new(&analysis.settings.config).needs_prices(&analysis);
         if needs_the_rest {

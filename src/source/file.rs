@@ -2,8 +2,8 @@
 
 use std::any::Any;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
 
 use super::Encoding;
 
@@ -46,7 +46,7 @@ pub struct Location {
 #[derive(Debug)]
 pub struct SourceFile {
     pub id: FileId,
-    pub path: PathBuf,
+    pub path: Arc<Path>,
     /// The path as reports show it.
     pub name: String,
     /// Without its byte order mark; line ends are as saved.
@@ -66,7 +66,7 @@ struct Cache {
 }
 
 impl SourceFile {
-    pub(super) fn new(id: FileId, path: PathBuf, name: String, text: String, encoding: Encoding) -> Self {
+    pub(super) fn new(id: FileId, path: Arc<Path>, name: String, text: String, encoding: Encoding) -> Self {
         Self { id, path, name, text, encoding, cache: OnceLock::new() }
     }
 

@@ -1,6 +1,5 @@
 //! The files that a run used, so that it writes no report over one.
 
-use std::ffi::OsString;
 use std::fs;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -10,10 +9,10 @@ use rustc_hash::FxHashSet;
 /// The list of files that a run used, which its clones share. A file that a search only looked at, such as an earlier
 /// report, is not on it.
 #[derive(Clone, Default)]
-pub struct Inputs(Arc<Mutex<FxHashSet<OsString>>>);
+pub struct Inputs(Arc<Mutex<FxHashSet<Arc<Path>>>>);
 
 impl Inputs {
-    pub fn add(&self, path: &Path) {
+    pub fn add(&self, path: impl Into<Arc<Path>>) {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(path.into());
     }
 
@@ -23,8 +22,6 @@ impl Inputs {
         let size = |path: &Path| fs::metadata(path).ok().filter(fs::Metadata::is_file).map(|file| file.len());
         let Some(own) = size(path) else { return false };
         let inputs = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        inputs
-            .iter()
-            .any(|input| size(input.as_ref()) == Some(own) && same_file::is_same_file(input, path).unwrap_or(false))
+        inputs.iter().any(|input| size(input) == Some(own) && same_file::is_same_file(input, path).unwrap_or(false))
     }
 }

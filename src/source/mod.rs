@@ -46,9 +46,9 @@ pub struct Sources {
 struct Table {
     files: Vec<Arc<SourceFile>>,
     /// Shared with edited copies until one of them reads another file.
-    by_path: Arc<FxHashMap<PathBuf, FileId>>,
+    by_path: Arc<FxHashMap<Arc<Path>, FileId>>,
     /// The stand-ins for files that cannot be read.
-    placeholders: FxHashMap<PathBuf, FileId>,
+    placeholders: FxHashMap<Arc<Path>, FileId>,
     /// Until there is one, anything may be read.
     sandbox: Option<Arc<Sandbox>>,
     /// The files that the sandbox kept from being read.
@@ -87,7 +87,7 @@ impl Sources {
         for (id, text) in texts {
             let file = &mut table.files[id.0 as usize];
             *file = Arc::new(file.with_text(text));
-            overlay.files.insert(file.path.clone(), file.encoding.encode(text));
+            overlay.files.insert(file.path.to_path_buf(), file.encoding.encode(text));
             edited.insert(id);
         }
         table.secrets.retain(|span| !edited.contains(&span.file));
@@ -175,7 +175,7 @@ impl Sources {
     /// Reads and decodes a file, once, as an input of the run.
     pub fn load(&self, path: &Path) -> io::Result<Arc<SourceFile>> {
         let file = self.load_if(path, |_| true)?.ok_or(io::ErrorKind::NotFound)?;
-        self.inputs.add(&file.path);
+        self.inputs.add(file.path.clone());
         Ok(file)
     }
 
@@ -265,9 +265,9 @@ impl Sources {
         path: PathBuf,
         text: String,
         encoding: Encoding,
-        index: fn(&mut Table) -> &mut FxHashMap<PathBuf, FileId>,
+        index: fn(&mut Table) -> &mut FxHashMap<Arc<Path>, FileId>,
     ) -> Arc<SourceFile> {
-        let name = self.display(&path);
+        let (name, path) = (self.display(&path), Arc::<Path>::from(path));
         let mut table = self.table_mut();
         if let Some(id) = index(&mut table).get(&path).copied() {
             return table.files[id.0 as usize].clone();
@@ -283,6 +283,6 @@ impl Sources {
 impl SourceFile {
     /// A file that belongs to no run.
     pub fn of(name: &str, text: &str) -> Self {
-        Self::new(FileId(0), name.into(), name.into(), text.into(), Encoding::default())
+        Self::new(FileId(0), Path::new(name).into(), name.into(), text.into(), Encoding::default())
     }
 }

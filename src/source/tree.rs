@@ -59,7 +59,8 @@ impl Tree for Disk {
         if !metadata.is_file() {
             return Err(io::Error::other("it is not an ordinary file"));
         }
-        read_limited(fs::File::open(path)?, metadata.len())
+        // Stopping at its size saves the call that would find its end.
+        read_limited(fs::File::open(path)?.take(metadata.len()), metadata.len())
     }
 
     fn kind(&self, path: &Path) -> Option<EntryKind> {

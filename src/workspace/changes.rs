@@ -61,7 +61,7 @@ impl Workspace {
             let settings = self.settings(&sources, &Options { paths, ..self.options.clone() })?;
             let mut before = Analysis::with_settings(sources, settings)?;
             before.select_dependents();
-            users.extend(before.inventory.checked_files().map(|file| before.sources.file(file).path.clone()));
+            users.extend(before.inventory.checked_files().map(|file| before.sources.file(file).path.to_path_buf()));
         }
         Ok(users)
     }

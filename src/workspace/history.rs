@@ -92,7 +92,7 @@ impl Workspace {
 
     fn history(&self, files: &[PathBuf]) -> Result<Arc<History>, Fatal> {
         for file in files {
-            self.inputs.add(file);
+            self.inputs.add(file.as_path());
         }
         let history = once(&self.exports.histories, files.to_vec(), || History::read(files).map(Arc::new))?;
         for warning in &history.warnings {

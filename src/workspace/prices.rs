@@ -96,7 +96,7 @@ impl Workspace {
     pub(super) fn catalogue(&self, run: &config::Settings) -> Result<Arc<Catalogue>, Fatal> {
         let read = |paths: &[PathBuf]| -> Result<Vec<Override>, Fatal> {
             let of_file = |path: &PathBuf| {
-                self.inputs.add(path);
+                self.inputs.add(path.as_path());
                 once(&self.exports.prices, (path.clone(), run.as_of), || {
                     let (prices, warnings) = read_prices(path, run.as_of)?;
                     for warning in &warnings {

@@ -98,7 +98,8 @@ fn mentioned(analysis: &Analysis, settings: &Settings) -> FxHashSet<String> {
 
 fn markets(analysis: &Analysis, settings: &Settings) -> Vec<Market> {
     let clouds = Clouds::new(&analysis.inventory);
-    let market = |resource| settings.scope(resource).market(clouds.of(resource), &mut Notes::default());
+    let market =
+        |resource| settings.scope(resource).market(clouds.of(&analysis.inventory, resource), &mut Notes::default());
     distinct(analysis.inventory.selected().map(market))
 }
 

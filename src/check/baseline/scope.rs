@@ -51,7 +51,7 @@ impl<'a> Scope<'a> {
         Self {
             analysis,
             registry: Registry::new(&settings.config),
-            files: files.map(|file| sources.file(file).path.clone()).collect(),
+            files: files.map(|file| sources.file(file).path.to_path_buf()).collect(),
             unchecked: unchecked.collect(),
             unread: unread.collect(),
             has_variable_files: inventory.resources().iter().any(|resource| resource.facts.of_variable_file),

@@ -1,9 +1,8 @@
 //! What is being priced: the resources read and the settings.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::assumption::{Assumed, Notes, Source};
@@ -44,7 +43,7 @@ impl<'a> Inputs<'a> {
 
     /// The cloud that a resource points to, or else that of the other resources in its project and target.
     pub fn cloud(&self, resource: &Resource) -> Option<Cloud> {
-        self.clouds.of(resource)
+        self.clouds.of(self.inventory, resource)
     }
 
     /// Where a resource's compute is bought.
@@ -80,24 +79,36 @@ impl<'a> Inputs<'a> {
     }
 }
 
-/// The cloud of each resource of the inventory.
-pub struct Clouds(Vec<Option<Cloud>>);
+/// The cloud of each resource of the inventory, found when it is first asked for. A check prices only a few.
+pub struct Clouds {
+    own: Vec<OnceLock<Option<Cloud>>>,
+    /// For each resource, the cloud on which those of its project and target agree.
+    agreed: OnceLock<Vec<Option<Cloud>>>,
+}
 
 impl Clouds {
-    pub fn of(&self, resource: &Resource) -> Option<Cloud> {
-        *self.0.get(resource.id.index())?
+    pub fn new(inventory: &Inventory) -> Self {
+        Self { own: vec![OnceLock::new(); inventory.resources().len()], agreed: OnceLock::new() }
     }
 
-    /// Finds each resource's cloud. A project's target is deployed to one workspace, so a resource that points to no
-    /// cloud gets that of the others there, if they agree.
-    pub fn new(inventory: &Inventory) -> Self {
-        let own: Vec<_> = inventory.resources().par_iter().map(|resource| (resource, own_cloud(resource))).collect();
+    /// A project's target is deployed to one workspace, so a resource that points to no cloud gets that of the others
+    /// there, if they agree.
+    pub fn of(&self, inventory: &Inventory, resource: &Resource) -> Option<Cloud> {
+        let unedited = inventory.resources().get(resource.id.index())?;
+        self.own(unedited).or_else(|| self.agreed.get_or_init(|| self.agreed_in(inventory))[resource.id.index()])
+    }
+
+    fn own(&self, resource: &Resource) -> Option<Cloud> {
+        *self.own[resource.id.index()].get_or_init(|| own_cloud(resource))
+    }
+
+    fn agreed_in(&self, inventory: &Inventory) -> Vec<Option<Cloud>> {
         let mut agreed = FxHashMap::default();
-        for &(resource, cloud) in &own {
-            let Some(cloud) = cloud else { continue };
+        for resource in inventory.resources() {
+            let Some(cloud) = self.own(resource) else { continue };
             agreed.entry(deployment(resource)).or_insert(Some(cloud)).take_if(|other| *other != cloud);
         }
-        Self(own.iter().map(|(resource, cloud)| cloud.or_else(|| *agreed.get(&deployment(resource))?)).collect())
+        inventory.resources().iter().map(|resource| *agreed.get(&deployment(resource))?).collect()
     }
 }
 

@@ -100,7 +100,7 @@ fn free_keys(job: &Resource, name: &str) -> impl Iterator<Item = String> {
 fn shape_for_a_job(job: &Resource, cluster: &Resource) -> Option<Node> {
     // A workspace gives back what was asked for beside what it made of that.
     let spec = cluster.spec.get("spec").filter(|_| cluster.facts.fetched).unwrap_or(&cluster.spec);
-    let mut shape = spec.as_map().filter(|map| !map.open)?.clone();
+    let mut shape = spec.as_map().filter(|map| !map.is_open())?.clone();
     let can_be_set = |key: &str| job.facts.dialect.is_none_or(|dialect| dialect.can_set(key));
     // Without Photon the cluster would look cheaper, and take an unknown time longer.
     if !can_be_set("runtime_engine") && spec.field("runtime_engine").str().or("") == Some("PHOTON") {

@@ -146,7 +146,7 @@ impl Policy {
 
     /// Adds the rules of a definition. Each replaces the whole of any earlier rule for its path.
     fn add_rules(&mut self, field: &str, definition: &Node) {
-        if definition.is_unknown() || definition.as_map().is_some_and(|map| map.open) {
+        if definition.is_unknown() || definition.as_map().is_some_and(|map| map.is_open()) {
             // Unknown overrides may replace any rule of the family.
             self.rules.clear();
             self.unknown_part = Some(definition.clone());

@@ -73,7 +73,7 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn rules(&mut self) -> Vec<Rule> {
-        let is_unknown = self.written.is_unknown() || self.written.as_map().is_some_and(|map| map.open);
+        let is_unknown = self.written.is_unknown() || self.written.as_map().is_some_and(|map| map.is_open());
         if is_unknown || self.field("type").is_some_and(Node::is_unknown) {
             return vec![self.rule(Constraint::Unknown(
                 self.field("type").filter(|kind| kind.is_unknown()).unwrap_or(self.written).clone(),

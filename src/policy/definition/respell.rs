@@ -14,7 +14,7 @@ pub fn advise(finding: Finding, field: &str, path: &str, written: &Node) -> Find
 }
 
 fn remedy(path: &str, written: &Node) -> Option<(Remedy, String)> {
-    written.as_map().filter(|map| !map.open)?;
+    written.as_map().filter(|map| !map.is_open())?;
     let mut respelling = Respelling { path, written, changes: Vec::new(), words: Vec::new() };
     let Some((type_key, kind)) = respelling.kind() else { return unnest(path, written) };
     let renames = respelling.renames(kind);

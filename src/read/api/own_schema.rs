@@ -90,5 +90,5 @@ fn keep_what_fits(node: &mut Node, shape: &Shape) {
         shape.field(key).is_some() || text::nearest(key, shape.field_names()).is_some()
     });
     // What was left out may stand for any field beside it.
-    fields.open |= fields.len() < before;
+    fields.open_if(fields.len() < before);
 }

@@ -30,7 +30,7 @@ fn merge_at(base: &mut Node, later: Node, name: &str, place: Place<'_>, findings
         (_, Value::Null) => {}
         (Value::Map(_), Value::Map(entries)) => {
             let Some(map) = base.as_map_mut() else { return };
-            map.open |= entries.open;
+            map.open_if(entries.is_open());
             for (key, entry) in entries.entries() {
                 match map.get_mut(key) {
                     Some(existing) => merge_at(existing, entry.node.clone(), key, place.below(key), findings),
@@ -46,7 +46,7 @@ fn merge_at(base: &mut Node, later: Node, name: &str, place: Place<'_>, findings
         (Value::Unknown(_), Value::Map(_)) => {
             *base = later;
             if let Some(map) = base.as_map_mut() {
-                map.open = true;
+                map.open_if(true);
             }
         }
         (Value::Unknown(_), Value::List(_)) => {}

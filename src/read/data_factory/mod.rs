@@ -62,7 +62,7 @@ pub(super) fn read(context: &Context<'_>, files: &[PathBuf]) -> Vec<Reading> {
     if asked.is_empty() {
         return Vec::new();
     }
-    let repository = Repository::read(context, asked.iter().map(|file| &file.path));
+    let repository = Repository::read(context, asked.iter().map(|file| file.path.to_path_buf()));
     let asked: FxHashSet<FileId> = asked.iter().map(|file| file.id).collect();
     let notes = repository.faults.iter().cloned().chain(unread::arm_templates(&repository)).map(Reading::of_finding);
     let mut readings: Vec<Reading> =

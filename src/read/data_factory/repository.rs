@@ -58,9 +58,9 @@ fn has_keys_of_a_part(text: &str) -> bool {
 
 impl Repository {
     /// Reads the parts in the repository, and those in `asked`, which a search of the repository may skip.
-    pub fn read<'a>(context: &Context<'_>, asked: impl IntoIterator<Item = &'a PathBuf>) -> Self {
+    pub fn read(context: &Context<'_>, asked: impl IntoIterator<Item = PathBuf>) -> Self {
         let found = context.repository_files().iter().filter(|path| paths::has_extension(path, &["json"]));
-        let mut paths: Vec<PathBuf> = found.cloned().chain(asked.into_iter().cloned()).collect();
+        let mut paths: Vec<PathBuf> = found.cloned().chain(asked).collect();
         paths.sort();
         paths.dedup();
         let parse = |path: &PathBuf| {

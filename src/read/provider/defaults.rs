@@ -35,7 +35,7 @@ fn fill_serving_endpoint(endpoint: &mut Node, header: Span) {
 /// Moves an autoscaling database's settings from the provider's `spec` block to the top, where a bundle has them.
 fn lift_spec(database: &mut Node, _: Span) {
     let (Some(spec), Some(fields)) = (database.remove("spec"), database.as_map_mut()) else { return };
-    fields.open |= spec.is_unknown() || spec.as_map().is_some_and(|settings| settings.open);
+    fields.open_if(spec.is_unknown() || spec.as_map().is_some_and(|settings| settings.is_open()));
     fields.insert_fields_of(&spec);
 }
 

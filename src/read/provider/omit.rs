@@ -82,7 +82,7 @@ fn is_unset(key: &str, node: &Node, arguments: Arguments) -> bool {
         Value::Text(text) => text.is_empty() && !matches!(key, "default" | "left" | "right"),
         Value::List(items) => items.is_empty(),
         // An empty task block still says what type the task is.
-        Value::Map(map) => map.is_empty() && !map.open && !key.ends_with("_task") && key != "new_cluster",
+        Value::Map(map) => map.is_empty() && !map.is_open() && !key.ends_with("_task") && key != "new_cluster",
         Value::Number(number) => zero_is_unset && number.decimal().is_zero(),
         Value::Bool(flag) => zero_is_unset && !flag,
         Value::Null => true,

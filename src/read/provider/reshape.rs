@@ -77,7 +77,7 @@ fn reshape(node: &mut Node, name: &str, shape: &Shape, findings: &mut Vec<Findin
 fn reshape_fields(node: &mut Node, shape: &Shape, findings: &mut Vec<Finding>) {
     let Some(written) = node.as_map() else { return };
     let mut fields = Map::default();
-    fields.open = written.open;
+    fields.open_if(written.is_open());
     for (key, entry) in written.entries() {
         let (name, field_shape) = api_field(key, shape);
         let mut child = entry.node.clone();

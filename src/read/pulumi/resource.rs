@@ -81,7 +81,7 @@ fn rename(node: &mut Node, shape: &Shape) {
     node.items_mut().into_iter().flatten().for_each(|item| rename(item, shape.item()));
     let Some(written) = node.as_map() else { return };
     let mut fields = Map::default();
-    fields.open = written.open;
+    fields.open_if(written.is_open());
     for (key, entry) in written.entries() {
         let name = provider_name(key, shape);
         let field_shape = shape.field_or_any(&name);

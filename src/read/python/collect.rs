@@ -140,7 +140,7 @@ pub fn keep_what_is_shared(ours: &mut Node, theirs: &Node) {
         return;
     }
     if let (Some(other), Some(own)) = (theirs.as_map(), ours.as_map_mut()) {
-        own.open |= other.open;
+        own.open_if(other.is_open());
         for (key, entry) in own.entries_mut() {
             match other.get(key) {
                 Some(node) => keep_what_is_shared(&mut entry.node, node),
@@ -195,7 +195,7 @@ fn add_source_files(context: &Context<'_>, reading: &mut Reading) {
     // A file that is given as a policy is still to be read for its own sake.
     let policies = context.settings.policy_paths();
     let mut files: Vec<_> = files.into_iter().map(|file| context.sources.file(file)).collect();
-    files.retain(|file| !reading.files.contains(&file.id) && !policies.contains(&file.path));
+    files.retain(|file| !reading.files.contains(&file.id) && !policies.contains(&file.path.to_path_buf()));
     files.sort_by(|a, b| a.path.cmp(&b.path));
     reading.files.extend(files.iter().map(|file| file.id));
 }

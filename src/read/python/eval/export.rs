@@ -38,7 +38,7 @@ impl<'a> Machine<'a> {
                 self.new_list(list, node.span()).data
             }
             model::Value::Map(map) => {
-                let mut dict = Dict { open: map.open, ..Dict::default() };
+                let mut dict = Dict { open: map.is_open(), ..Dict::default() };
                 for (key, entry) in map.entries() {
                     dict.insert(Value::text(key, entry.key_span), self.import_node(&entry.node));
                 }
@@ -106,11 +106,11 @@ impl<'a> Machine<'a> {
         }
         let dict = self.dict(value).filter(|dict| !dict.open || !dict.entries.is_empty())?.clone();
         let mut map = Map::default();
-        map.open = dict.open;
+        map.open_if(dict.open);
         for (known, (written, item)) in &dict.entries {
             match written.to_text().filter(|_| !matches!(known, Key::Object(_))) {
                 Some(name) => drop(map.insert(&name, written.origin.use_site(), self.node(&name, item, depth))),
-                None => map.open = true,
+                None => map.open_if(true),
             }
         }
         Some(map.into())
@@ -171,7 +171,7 @@ fn json_text(node: &Node) -> Option<String> {
         model::Value::Null => Some("null".to_owned()),
         // As text, it would no longer be recognised and hidden.
         model::Value::Map(map)
-            if map.open
+            if map.is_open()
                 || map.iter().any(|(key, item)| item.as_str().is_some_and(|text| secret::is_secret(key, text))) =>
         {
             None

@@ -125,13 +125,13 @@ fn flattened(written: &Node) -> Node {
     let mut cluster = written.clone();
     for group in ["size", "nodes", "node_types"] {
         let (Some(fields), Some(own)) = (cluster.remove(group), cluster.as_map_mut()) else { continue };
-        own.open |= fields.as_map().is_none_or(|fields| fields.open);
+        own.open_if(fields.as_map().is_none_or(|fields| fields.is_open()));
         own.insert_fields_of(&fields);
     }
     if let Some(listed) = cluster.get_mut("custom_tags").filter(|tags| tags.is_list()) {
         let pair = |tag: &Node| Some((tag.get("key")?.to_text()?, tag.get("value")?.clone()));
         let mut tags: Map = listed.items().iter().filter_map(pair).collect();
-        tags.open = listed.items().iter().any(|tag| pair(tag).is_none());
+        tags.open_if(listed.items().iter().any(|tag| pair(tag).is_none()));
         *listed = listed.replaced(tags);
     }
     cluster

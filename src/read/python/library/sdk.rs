@@ -160,7 +160,7 @@ fn allow_for_a_wrapper(kind: Kind, spec: &mut Node) {
         is_wrapped |= !is_sent;
         is_sent
     });
-    fields.open |= is_wrapped;
+    fields.open_if(is_wrapped);
 }
 
 /// Whether a call that ends like one of ours has keywords, and none that ours takes.

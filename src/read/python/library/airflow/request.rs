@@ -73,8 +73,8 @@ impl<'a> Builder<'_, 'a> {
         named.entries().for_each(|(name, entry)| drop(request.insert(name, entry.key_span, entry.node.clone())));
         let has_compute =
             ["tasks", "new_cluster", "existing_cluster_id"].iter().any(|field| request.get(field).is_some());
-        request.open |= arguments.open || (step.default_args.open && !has_compute);
-        if request.open && request.is_empty() {
+        request.open_if(arguments.open || (step.default_args.open && !has_compute));
+        if request.is_open() && request.is_empty() {
             return self.machine.unknown_node(step.span, None);
         }
         let mut request = Node::with(request, step.span, Provenance::Computed);
@@ -109,7 +109,7 @@ impl<'a> Builder<'_, 'a> {
         if !is_in_task {
             // Whatever it comes to run on, it is not serverless.
             if let Some(fields) = task.as_map_mut() {
-                fields.open = true;
+                fields.open_if(true);
             }
         }
         let name = task_key(step, &arguments);
@@ -127,7 +127,7 @@ impl<'a> Builder<'_, 'a> {
         };
         if step.role == Role::Notebook {
             let mut notebook = self.picked(&arguments, &["notebook_path", "source"]);
-            notebook.open = arguments.open;
+            notebook.open_if(arguments.open);
             if let Some((key, parameters)) = arguments.entry("notebook_params") {
                 notebook.insert("base_parameters", key.span(), self.templated(parameters));
             }
@@ -146,7 +146,7 @@ impl<'a> Builder<'_, 'a> {
         for (name, entry) in settings.entries().filter(|(_, entry)| is_set(&entry.node)) {
             task.insert(name, entry.key_span, entry.node.clone());
         }
-        task.open |= arguments.open;
+        task.open_if(arguments.open);
         Node::with(task, step.span, Provenance::Computed)
     }
 
@@ -274,6 +274,6 @@ pub fn hide_templates(node: &mut Node) {
 
 fn open_map() -> Map {
     let mut map = Map::default();
-    map.open = true;
+    map.open_if(true);
     map
 }

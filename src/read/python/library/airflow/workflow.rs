@@ -27,7 +27,7 @@ impl<'a> Builder<'_, 'a> {
         let name = group.dag.and_then(|dag| Some(format!("{}.{}", state.dags[dag].id.as_ref()?, group.id.as_ref()?)));
         let arguments = self.arguments(&group);
         let mut fields = self.picked(&arguments, &["job_clusters", "max_concurrent_runs", "access_control_list"]);
-        fields.open = arguments.open;
+        fields.open_if(arguments.open);
         let mut job = Node::with(fields, group.span, Provenance::Computed);
         hide_templates(&mut job);
         let unnamed = || Node::unknown("the ids of the DAG and the group", group.span);
@@ -38,7 +38,7 @@ impl<'a> Builder<'_, 'a> {
         if let Some(extra) = arguments.given("extra_job_params") {
             let extra = self.templated(extra);
             match (extra.as_map(), job.as_map_mut()) {
-                (None, Some(fields)) => fields.open = true,
+                (None, Some(fields)) => fields.open_if(true),
                 _ => merge_deeply(&mut job, &extra),
             }
         }
@@ -141,7 +141,7 @@ fn run_if(arguments: &Dict<'_>) -> Option<Node> {
 
 fn merge_deeply(base: &mut Node, over: &Node) {
     let (Some(extra), Some(fields)) = (over.as_map(), base.as_map_mut()) else { return *base = over.clone() };
-    fields.open |= extra.open;
+    fields.open_if(extra.is_open());
     for (name, entry) in extra.entries() {
         match fields.get_mut(name) {
             Some(own) => merge_deeply(own, &entry.node),
