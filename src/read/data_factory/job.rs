@@ -111,6 +111,8 @@ impl Builder<'_> {
         let awaited: IndexSet<&str> = activities.iter().flat_map(dependencies).map(|(name, _)| name).collect();
         let mut last = Ended::default();
         for activity in in_order(activities) {
+            let unmet = dependencies(activity).filter(|(name, _)| !done.contains_key(name));
+            self.job.findings.extend(unmet.map(|(_, entry)| ignored_dependency(entry)));
             let known = dependencies(activity).filter_map(|(name, entry)| Some((done.get(name)?, entry)));
             let mut here = within.clone();
             for (position, ((ended, status), entry)) in known.enumerate() {
@@ -292,6 +294,14 @@ impl Ended {
         self.last.extend(other.last.iter().cloned());
         self.last_that_run.extend(other.last_that_run.iter().cloned());
     }
+}
+
+/// Without the dependency, activities run side by side, which changes the price of a run.
+fn ignored_dependency(dependency: &Node) -> Finding {
+    let name = dependency.get("activity").unwrap_or(dependency);
+    let message = format!("no activity {} runs before this one, so the dependency on it was left out", name.quote(""));
+    Finding::warning(rule::NOT_ANALYSED, name.span(), message)
+        .help("name an activity of the same list that does not itself wait for this one")
 }
 
 fn is_met(dependency: &Node, status: Status) -> bool {

@@ -68,6 +68,18 @@ fn a_linked_service_that_is_missing_is_unknown_and_never_serverless() {
 }
 
 #[test]
+fn a_dependency_that_cannot_be_met_is_reported() {
+    let message = |load: Json, awaited: &str| {
+        let activities = [load, after(notebook("Clean"), awaited, "Succeeded")];
+        finding(&factory(&[service(json!({})), pipeline("etl", &activities)]), "not-analysed")["message"].clone()
+    };
+    let left_out = |name| format!("no activity \"{name}\" runs before this one, so the dependency on it was left out");
+    assert_eq!(message(notebook("Load"), "Load"), Json::Null);
+    assert_eq!(message(notebook("Load"), "Laod"), left_out("Laod"));
+    assert_eq!(message(after(notebook("Load"), "Clean", "Succeeded"), "Load"), left_out("Clean"));
+}
+
+#[test]
 fn a_cluster_id_that_is_left_blank_is_still_all_purpose() {
     let blank =
         part("linkedService", "Spark", json!({"type": "AzureDatabricks", "typeProperties": {"existingClusterId": ""}}));
