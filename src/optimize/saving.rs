@@ -103,7 +103,8 @@ impl Step {
         let doubtful = own.flat_map(|estimate| &estimate.assumptions).filter(|assumption| {
             assumption.name == Assumed::Price && matches!(assumption.source, Source::OldPrice | Source::StandIn)
         });
-        self.rests_on.extend(doubtful.map(|assumption| Assumes::DoubtfulPrice(assumption.value.clone())));
+        let doubts = text::distinct(doubtful.map(|assumption| assumption.value.as_str()));
+        self.rests_on.extend((!doubts.is_empty()).then(|| Assumes::DoubtfulPrice(text::join(&doubts, "and"))));
         if self.lever == Lever::JobCluster {
             let left = text::distinct(self.edited().flat_map(|job| before.shared_compute_of(job)));
             let has_month = |scenario: &Scenario, id| scenario.shared_bill(id).per_month.is_some();

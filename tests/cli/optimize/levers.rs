@@ -98,6 +98,15 @@ fn spot_workers_have_a_fallback_and_an_on_demand_driver() {
 }
 
 #[test]
+fn a_step_names_all_of_its_stand_in_prices_in_one_assumption() {
+    let fleets = json!({"node_type_id": "rd-fleet.8xlarge", "driver_node_type_id": "rd-fleet.4xlarge"});
+    let etl = job("etl", DAILY, json!([task("t", json!({"new_cluster": with(cluster(), fleets)}))]));
+    let assumptions = plan(&project("", &[etl]), &["--only", "spot-workers"])["steps"][0]["rests_on"].to_string();
+    assert_eq!(assumptions.matches("the price is right").count(), 1, "{assumptions}");
+    assert!(assumptions.contains("r5d.8xlarge") && assumptions.contains("r5d.4xlarge"), "{assumptions}");
+}
+
+#[test]
 fn a_job_with_no_schedule_saves_by_the_run_and_a_paused_one_gets_no_step() {
     let mut paused = on_own_cluster("paused", DAILY);
     paused["schedule"]["pause_status"] = json!("PAUSED");
