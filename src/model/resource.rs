@@ -70,7 +70,7 @@ pub struct Facts {
     /// Set where it only stands for something that jobs use by its id.
     pub proxy: Option<super::Proxy>,
     /// The definition of a policy's family, where a snapshot has its workspace's own.
-    pub family: Option<Node>,
+    pub family: Option<Box<Node>>,
     /// Read from a tool's output, such as a plan, so that editing its file would change nothing.
     pub generated: bool,
     /// Set where it is sent by the Databricks Terraform provider.
@@ -92,7 +92,7 @@ pub struct Facts {
     /// Its tool uploads the files that relative paths name, and makes those paths absolute.
     pub uploads_local_files: bool,
     /// The tags that its tool adds, and rewrites to suit the cloud.
-    pub normalised_tags: Option<Node>,
+    pub normalised_tags: Option<Box<Node>>,
     /// A cluster in a file of its own with nothing to say that it is all-purpose. Such files are often pasted into runs.
     pub may_be_job_cluster: bool,
     /// Deployed as a developer's own copy.

@@ -89,7 +89,7 @@ impl Snapshots {
         let serving = Snapshot::serving(&self.listed, policy);
         let mut definitions = serving.into_iter().filter_map(|at| self.families.get(&(at, id.to_owned())));
         let first = definitions.next();
-        policy.facts.family = first.filter(|first| definitions.all(|other| other == *first)).cloned();
+        policy.facts.family = first.filter(|first| definitions.all(|other| other == *first)).cloned().map(Box::new);
     }
 
     /// Adds the items of one file. With `only`, it skips the clusters, warehouses, jobs and pipelines that are not

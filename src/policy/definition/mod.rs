@@ -68,7 +68,7 @@ impl Policy {
         match (spec.get("definition"), spec.get("policy_family_id")) {
             (Some(definition), _) => policy.add_rules("definition", definition),
             (None, Some(family)) => {
-                policy.inherit(family, resource.facts.family.as_ref());
+                policy.inherit(family, resource.facts.family.as_deref());
                 if let Some(overrides) = spec.get(OVERRIDES) {
                     policy.add_rules(OVERRIDES, overrides);
                 }

@@ -58,7 +58,7 @@ impl Presets {
         }
         if let Some(tags) = self.values.get("tags").filter(|_| presets == model::Presets::NameAndTags) {
             resource.add_tags(tags);
-            resource.facts.normalised_tags = Some(tags.clone());
+            resource.facts.normalised_tags = Some(tags.clone().into());
         }
         let takes_run_as = [Kind::Job, Kind::Pipeline].contains(&resource.kind) && !resource.spec.has("run_as");
         if let Some(run_as) = self.run_as.as_ref().filter(|_| takes_run_as) {

@@ -90,7 +90,7 @@ pub(super) fn check_cluster(report: &mut ClusterReport<'_, '_>, cloud: Option<Cl
 
 /// Whether the deploy tool rewrites this tag into one that the cloud takes.
 fn is_normalised(resource: &Resource, value: &Node) -> bool {
-    let mut normalised = resource.facts.normalised_tags.iter().flat_map(Node::fields);
+    let mut normalised = resource.facts.normalised_tags.iter().flat_map(|tags| tags.fields());
     normalised.any(|(_, own)| own.span() == value.span())
 }
 
