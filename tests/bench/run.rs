@@ -35,8 +35,11 @@ fn main() -> ExitCode {
     ];
     let asked: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
     for (name, print) in tables {
-        if asked.is_empty() || asked.iter().any(|asked| asked == name) {
+        if asked == [name] {
             print();
+        } else if asked.is_empty() || asked.iter().any(|asked| asked == name) {
+            // A child's peak memory is never below its parent's, so no table may inherit what the last one used.
+            assert!(Command::new(std::env::current_exe().unwrap()).arg(name).status().unwrap().success());
         }
     }
     ExitCode::SUCCESS
