@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use crate::config::Settings;
 use crate::error::Fatal;
 use crate::graph::Graph;
-use crate::model::{Finding, Inventory, Kind, Resource, ResourceId, Severity, rule};
+use crate::model::{Clouds, Finding, Inventory, Kind, Resource, ResourceId, Severity, rule};
 use crate::policy::{Policies, Policy};
 use crate::read;
 use crate::source::Sources;
@@ -18,6 +18,7 @@ pub struct Analysis {
     pub inventory: Inventory,
     pub policies: Policies,
     pub graph: Graph,
+    pub clouds: Clouds,
 }
 
 impl Analysis {
@@ -33,8 +34,8 @@ impl Analysis {
     }
 
     pub fn of(sources: Sources, settings: Settings, inventory: Inventory, policies: Policies) -> Self {
-        let graph = Graph::new(&inventory, &policies);
-        Self { sources, settings, inventory, policies, graph }
+        let (graph, clouds) = (Graph::new(&inventory, &policies), Clouds::new(&inventory));
+        Self { sources, settings, inventory, policies, graph, clouds }
     }
 
     /// Also selects what uses the selected resources, since a change to those can break it.

@@ -4,8 +4,8 @@ use rust_decimal::Decimal;
 
 use crate::analysis::Analysis;
 use crate::cost::{
-    Assumed, Assumption, Case, Cases, Clouds, Inputs, Notes, PriceBy, PricedCluster, Reason, Settings, Unpriced, Vm,
-    dbu_price, pool_availability, unlisted,
+    Assumed, Assumption, Case, Cases, Inputs, Notes, PriceBy, PricedCluster, Reason, Settings, Unpriced, Vm, dbu_price,
+    pool_availability, unlisted,
 };
 use crate::model::{Availability, ClusterType, PoolConfig, ResourceId};
 use crate::policy::{AllowedClusters, Design, Example, Hole, Machine, Policy, Purchase};
@@ -79,8 +79,7 @@ pub fn ceiling(analysis: &Analysis, settings: &Settings, policy: &Policy) -> Cei
     } else if ceiling.holes.iter().any(|hole| hole.hourly) {
         return ceiling;
     }
-    let clouds = Clouds::new(&analysis.inventory);
-    let inputs = Inputs::new(analysis, settings, &clouds);
+    let inputs = Inputs::new(analysis, settings);
     let mut records = Records::default();
     let markets = markets(inputs, policy);
     for (market, _) in markets.iter().cloned() {

@@ -20,8 +20,8 @@ pub use estimate::{
     Timeline, Total, Typical, TypicalSource, WorkflowEstimate,
 };
 pub use inputs::{
-    Assumed, Assumption, AttributeOverride, Clouds, Inputs, Measured, Notes, PriceBy, Reason, Selector, Settings,
-    Source, Sourced, Unpriced,
+    Assumed, Assumption, AttributeOverride, Inputs, Measured, Notes, PriceBy, Reason, Selector, Settings, Source,
+    Sourced, Unpriced,
 };
 pub use model::{CostModel, Figures, Scenario};
 pub use money::{Axis, Case, Cases, Component, Cost, Split, Unit, round};

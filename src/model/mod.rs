@@ -37,7 +37,7 @@ pub use cluster::{
     has_single_node_profile, older_access_mode,
 };
 pub use compute::{
-    Availability, Cloud, ClusterConfig, NodeRole, PoolConfig, Setting, Size, WarehouseConfig, WarehouseType,
+    Availability, Cloud, Clouds, ClusterConfig, NodeRole, PoolConfig, Setting, Size, WarehouseConfig, WarehouseType,
 };
 pub use dialect::Dialect;
 pub use field::Field;

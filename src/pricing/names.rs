@@ -1,6 +1,7 @@
 //! The clouds, tiers and products that prices are listed by.
 
 use std::fmt;
+use std::sync::OnceLock;
 
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
@@ -66,9 +67,9 @@ impl Cloud {
 
     /// The regions that have VM prices.
     pub fn regions(self) -> Vec<&'static str> {
-        let mut regions: Vec<&str> = VM_PRICES.rows(&[self.name()]).map(|row| row.text(1)).collect();
-        regions.dedup();
-        regions
+        static REGIONS: [OnceLock<Vec<&str>>; Cloud::ALL.len()] = [const { OnceLock::new() }; Cloud::ALL.len()];
+        let listed = || crate::text::distinct(VM_PRICES.rows(&[self.name()]).map(|row| row.text(1)));
+        REGIONS[self as usize].get_or_init(listed).clone()
     }
 }
 

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::analysis::Analysis;
-use crate::cost::{Clouds, Notes, Settings};
+use crate::cost::{Inputs, Settings};
 use crate::model::{Resource, Value};
 use crate::pricing::{Item, Market, Override};
 use crate::text::{did_you_mean, distinct, trailing};
@@ -97,9 +97,7 @@ fn mentioned(analysis: &Analysis, settings: &Settings) -> FxHashSet<String> {
 }
 
 fn markets(analysis: &Analysis, settings: &Settings) -> Vec<Market> {
-    let clouds = Clouds::new(&analysis.inventory);
-    let market =
-        |resource| settings.scope(resource).market(clouds.of(&analysis.inventory, resource), &mut Notes::default());
+    let market = |resource| Inputs::new(analysis, settings).market(resource);
     distinct(analysis.inventory.selected().map(market))
 }
 

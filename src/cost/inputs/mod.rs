@@ -18,5 +18,5 @@ pub use ignored::ignored_values;
 pub use measured::{BillEntry, Measured, per_month};
 pub use selector::Selector;
 pub use settings::{Scope, Settings};
-pub use specs::{Clouds, EditedResources, Inputs};
+pub use specs::{EditedResources, Inputs};
 pub use unpriced::{PriceBy, Reason, Unpriced, known, known_count};

@@ -1,16 +1,14 @@
 //! What is being priced: the resources read and the settings.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, OnceLock};
-
-use rustc_hash::FxHashMap;
+use std::sync::Arc;
 
 use super::assumption::{Assumed, Notes, Source};
 use super::settings::Settings;
 use super::unpriced::Unpriced;
 use crate::analysis::Analysis;
 use crate::graph::Graph;
-use crate::model::{Cluster, ClusterConfig, Inventory, Kind, Node, NodeRole, Resource, ResourceId};
+use crate::model::{Clouds, Cluster, ClusterConfig, Inventory, Kind, Node, NodeRole, Resource, ResourceId};
 use crate::policy::Policies;
 use crate::pricing::{Cloud, Market};
 
@@ -30,8 +28,8 @@ pub struct Inputs<'a> {
 }
 
 impl<'a> Inputs<'a> {
-    pub fn new(analysis: &'a Analysis, settings: &'a Settings, clouds: &'a Clouds) -> Self {
-        let Analysis { inventory, policies, graph, .. } = analysis;
+    pub fn new(analysis: &'a Analysis, settings: &'a Settings) -> Self {
+        let Analysis { inventory, policies, graph, clouds, .. } = analysis;
         Self { inventory, policies, graph, settings, clouds, edited: None }
     }
 
@@ -77,46 +75,4 @@ impl<'a> Inputs<'a> {
         }
         effective
     }
-}
-
-/// The cloud of each resource of the inventory, found when it is first asked for. A check prices only a few.
-pub struct Clouds {
-    own: Vec<OnceLock<Option<Cloud>>>,
-    /// For each resource, the cloud on which those of its project and target agree.
-    agreed: OnceLock<Vec<Option<Cloud>>>,
-}
-
-impl Clouds {
-    pub fn new(inventory: &Inventory) -> Self {
-        Self { own: vec![OnceLock::new(); inventory.resources().len()], agreed: OnceLock::new() }
-    }
-
-    /// A project's target is deployed to one workspace, so a resource that points to no cloud gets that of the others
-    /// there, if they agree.
-    pub fn of(&self, inventory: &Inventory, resource: &Resource) -> Option<Cloud> {
-        let unedited = inventory.resources().get(resource.id.index())?;
-        self.own(unedited).or_else(|| self.agreed.get_or_init(|| self.agreed_in(inventory))[resource.id.index()])
-    }
-
-    fn own(&self, resource: &Resource) -> Option<Cloud> {
-        *self.own[resource.id.index()].get_or_init(|| own_cloud(resource))
-    }
-
-    fn agreed_in(&self, inventory: &Inventory) -> Vec<Option<Cloud>> {
-        let mut agreed = FxHashMap::default();
-        for resource in inventory.resources() {
-            let Some(cloud) = self.own(resource) else { continue };
-            agreed.entry(deployment(resource)).or_insert(Some(cloud)).take_if(|other| *other != cloud);
-        }
-        inventory.resources().iter().map(|resource| *agreed.get(&deployment(resource))?).collect()
-    }
-}
-
-fn own_cloud(resource: &Resource) -> Option<Cloud> {
-    let by_cluster = || resource.clusters().iter().find_map(|cluster| Cloud::of_spec(cluster.spec));
-    Cloud::of_spec(&resource.spec).or_else(by_cluster).or_else(|| resource.host_cloud())
-}
-
-fn deployment(resource: &Resource) -> (&str, Option<&str>) {
-    (&resource.project, resource.target.as_deref())
 }

@@ -6,14 +6,13 @@ use std::sync::{Arc, OnceLock};
 use super::group::{Group, Results};
 use super::scenario::Scenario;
 use crate::analysis::Analysis;
-use crate::cost::inputs::{AttributeOverride, Clouds, Inputs, Settings};
+use crate::cost::inputs::{AttributeOverride, Inputs, Settings};
 use crate::model::{Kind, ResourceId};
 
 /// A project under some settings. `A` is `&Analysis`, or an `Arc` of one for a server.
 pub struct CostModel<A> {
     analysis: A,
     settings: Arc<Settings>,
-    clouds: Clouds,
     /// For each resource, its index in `groups`.
     group_of: Vec<usize>,
     groups: Vec<(Vec<ResourceId>, OnceLock<Arc<Group>>)>,
@@ -40,8 +39,8 @@ impl<A: Deref<Target = Analysis> + Sync> CostModel<A> {
             }
             groups.push((members, OnceLock::new()));
         }
-        let (clouds, group_of) = (Clouds::new(&analysis.inventory), group_of.into_iter().flatten().collect());
-        Self { analysis, settings: Arc::new(settings), clouds, group_of, groups }
+        let group_of = group_of.into_iter().flatten().collect();
+        Self { analysis, settings: Arc::new(settings), group_of, groups }
     }
 
     pub fn analysis(&self) -> &Analysis {
@@ -53,7 +52,7 @@ impl<A: Deref<Target = Analysis> + Sync> CostModel<A> {
     }
 
     pub fn inputs(&self) -> Inputs<'_> {
-        Inputs::new(&self.analysis, &self.settings, &self.clouds)
+        Inputs::new(&self.analysis, &self.settings)
     }
 
     /// A resource and those that are linked to it, with nothing changed yet.
@@ -78,7 +77,7 @@ impl<A: Deref<Target = Analysis> + Sync> CostModel<A> {
 
     fn over(&self, written: Arc<Group>) -> Scenario<'_> {
         let (analysis, settings) = (&*self.analysis, self.settings.clone());
-        Scenario { analysis, clouds: &self.clouds, settings, written, changed: Results::default() }
+        Scenario { analysis, settings, written, changed: Results::default() }
     }
 
     /// The resources whose bills bear on each other's, group by group.

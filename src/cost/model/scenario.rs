@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::group::{Group, Results};
 use crate::analysis::Analysis;
 use crate::cost::compute::{Pool, PoolId, PricedCompute, PricedService, SharedCompute};
-use crate::cost::inputs::{Clouds, Inputs, Settings};
+use crate::cost::inputs::{Inputs, Settings};
 use crate::cost::plan::{Plan, PlanId};
 use crate::cost::simulate::{Run, YearlyUsage};
 use crate::graph::Relation;
@@ -20,7 +20,6 @@ const IN_A_CIRCLE: usize = Plan::WORKFLOW_DEPTH - 1;
 #[derive(Clone)]
 pub struct Scenario<'a> {
     pub analysis: &'a Analysis,
-    pub clouds: &'a Clouds,
     pub settings: Arc<Settings>,
     pub written: Arc<Group>,
     /// What has been worked out again since.
@@ -30,7 +29,7 @@ pub struct Scenario<'a> {
 impl Scenario<'_> {
     pub fn inputs(&self) -> Inputs<'_> {
         let edited = Some([&self.changed.edited, &self.written.results.edited]);
-        Inputs { edited, ..Inputs::new(self.analysis, &self.settings, self.clouds) }
+        Inputs { edited, ..Inputs::new(self.analysis, &self.settings) }
     }
 
     /// A resource with any edits that were made to its spec.
@@ -67,7 +66,7 @@ impl Scenario<'_> {
     /// Reads these resources again under the scenario's settings, and works out all that follows from them.
     pub fn recompute(&mut self, dirty: impl IntoIterator<Item = ResourceId>) {
         let edited = Some([&self.changed.edited, &self.written.results.edited]);
-        let inputs = Inputs { edited, ..Inputs::new(self.analysis, &self.settings, self.clouds) };
+        let inputs = Inputs { edited, ..Inputs::new(self.analysis, &self.settings) };
         let mut plans = BTreeMap::new();
         for resource in dirty.into_iter().map(|id| inputs.resource(id)) {
             match resource.kind {

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
 use rust_decimal::Decimal;
 
 use super::{Length, gaps};
@@ -85,15 +85,16 @@ pub fn unpriced(estimates: &[&Estimate]) -> Vec<String> {
 
 /// A line for each source of settings, and one for each doubtful price.
 pub fn assumptions(estimates: &[&Estimate]) -> Vec<String> {
-    let mut by_source = IndexMap::<Source, IndexMap<Assumed, IndexSet<&str>>>::new();
-    for assumption in behind_figures(estimates) {
-        by_source.entry(assumption.source).or_default().entry(assumption.name).or_default().insert(&assumption.value);
+    let mut by_source = IndexMap::<Source, IndexMap<Assumed, Vec<&str>>>::new();
+    for (source, name, value) in text::distinct(behind_figures(estimates).map(|one| (one.source, one.name, &one.value)))
+    {
+        by_source.entry(source).or_default().entry(name).or_default().push(value);
     }
     by_source.sort_by_key(|source, _| *source as u8);
-    let line = |(source, settings): (Source, IndexMap<Assumed, IndexSet<&str>>)| {
-        let said = settings.into_iter().map(|(name, values)| match (name, Vec::from_iter(values)) {
-            (Assumed::Price, values) => listed(&values, "; "),
-            (_, values) => format!("{name} {}", some_of(&values)),
+    let line = |(source, settings): (Source, IndexMap<Assumed, Vec<&str>>)| {
+        let said = settings.into_iter().map(|(name, values)| match name {
+            Assumed::Price => listed(&values, "; "),
+            _ => format!("{name} {}", some_of(&values)),
         });
         let heading = match source {
             Source::Flag => "From flags",
