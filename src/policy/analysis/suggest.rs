@@ -107,7 +107,7 @@ impl Survey<'_> {
             let has = |spec| !observe::written(spec, path).is_absent();
             is_written |= has(&seen.running);
             is_filled |= has(&seen.running) && !has(seen.cluster.spec);
-            match observe::observe(self.case(seen, &self.blank), &seen.running, path) {
+            match observe::observe(self.case(seen, &self.blank), &seen.running, &Default::default(), path) {
                 Observed::Present(value) | Observed::Implied(value, _) => values.push(known(&value, path, seen)?),
                 _ => all_have_it = false,
             }

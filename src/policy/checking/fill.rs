@@ -1,5 +1,7 @@
 //! What a policy puts into a cluster that leaves it out.
 
+use std::cell::OnceCell;
+
 use super::observe::Observed;
 use super::{Case, observe};
 use crate::model::{ClusterConfig, Field, Node, Provenance, SINGLE_NODE_SETTINGS, Unknown};
@@ -18,8 +20,8 @@ pub fn filled(case: Case<'_>) -> Node {
             continue;
         }
         let Some(value) = supplied(case, rule).filter(|value| value.as_str() != Some("")) else { continue };
-        let is_pools_tag =
-            rule.path.map_key().is_some() && matches!(observe::observe(case, &spec, &rule.path), Observed::Present(_));
+        let is_pools_tag = rule.path.map_key().is_some()
+            && matches!(observe::observe(case, &spec, &OnceCell::new(), &rule.path), Observed::Present(_));
         if !is_pools_tag && !size::is_for_other_form(rule, &spec) && observe::deciding_pool(&spec, &rule.path).is_none()
         {
             spec.set_in(&rule.path.keys(), value);

@@ -1,9 +1,11 @@
 //! One cluster against every rule of one policy.
 
+use std::cell::OnceCell;
+
 use super::observe::{self, Observed};
 use super::spellings::{self, Tested};
 use super::{Case, dbus, fill, remedy};
-use crate::model::{Finding, Node, Provenance, Severity, free_form, rule};
+use crate::model::{ClusterConfig, Finding, Node, Provenance, Severity, free_form, rule};
 use crate::policy::definition::path::Path;
 use crate::policy::definition::rule::{Constraint, Rule};
 use crate::policy::definition::size;
@@ -23,7 +25,7 @@ pub fn judge(case: Case<'_>) -> Vec<Finding> {
         );
         return vec![unchecked(message, cluster.spec)];
     }
-    let judge = Judge { case, spec: fill::filled(case) };
+    let judge = Judge { case, spec: fill::filled(case), config: OnceCell::new() };
     let mut findings: Vec<Finding> =
         policy.rules.iter().filter(|rule| observe::applies(case, rule)).flat_map(|rule| judge.rule(rule)).collect();
     if let Some(hidden) = &policy.unknown_part {
@@ -38,6 +40,7 @@ struct Judge<'a> {
     case: Case<'a>,
     /// After filling.
     spec: Node,
+    config: OnceCell<ClusterConfig>,
 }
 
 impl Judge<'_> {
@@ -109,7 +112,7 @@ impl Judge<'_> {
         }
         let is_filled_in =
             rule.fixed_value().is_some() && !path.is_plain() && observe::written(&self.spec, path).is_absent();
-        match observe::observe(self.case, &self.spec, path) {
+        match observe::observe(self.case, &self.spec, &self.config, path) {
             _ if is_filled_in => None,
             Observed::Present(value) => self.present(rule, path, &value),
             Observed::Exempt => None,

@@ -1,7 +1,9 @@
 //! What a cluster has at a policy's path. An omitted attribute may still have a value.
 
+use std::cell::OnceCell;
+
 use super::Case;
-use crate::model::{ClusterType, Field, Kind, Node, NodeRole, Provenance, Resource};
+use crate::model::{ClusterConfig, ClusterType, Field, Kind, Node, NodeRole, Provenance, Resource};
 use crate::policy::definition::path::{Path, has_attribute, is_exempt};
 use crate::policy::definition::rule::Rule;
 
@@ -85,15 +87,16 @@ fn is_machine_setting(path: &Path) -> bool {
             .any(|own| path.as_str().contains(own))
 }
 
-/// `spec` is the filled cluster.
-pub fn observe(case: Case<'_>, spec: &Node, path: &Path) -> Observed {
+/// `spec` is the filled cluster. `kept` holds its config once that is needed, for the next path of the same spec.
+pub fn observe(case: Case<'_>, spec: &Node, kept: &OnceCell<ClusterConfig>, path: &Path) -> Observed {
+    let config = || kept.get_or_init(|| case.config(spec.clone()));
     match written(spec, path) {
         // `NULL` leaves the engine to the runtime's key.
         Field::Known(node)
             if path.as_str() == "runtime_engine"
                 && node.origin.provenance != Provenance::Policy
                 && node.as_str() == Some("NULL")
-                && case.config(spec.clone()).photon().value == Field::Known(true) =>
+                && config().photon().value == Field::Known(true) =>
         {
             return Observed::Present(node.replaced("PHOTON"));
         }
@@ -109,7 +112,7 @@ pub fn observe(case: Case<'_>, spec: &Node, path: &Path) -> Observed {
     let implied = |value: crate::model::Value, whence| {
         Observed::Implied(Node::with(value, case.cluster.span, Provenance::Computed), whence)
     };
-    let same_as = |other: &str, whence| match observe(case, spec, &Path::new(other)) {
+    let same_as = |other: &str, whence| match observe(case, spec, kept, &Path::new(other)) {
         Observed::Present(node) => Observed::Implied(node, whence),
         other => other,
     };
@@ -117,7 +120,7 @@ pub fn observe(case: Case<'_>, spec: &Node, path: &Path) -> Observed {
     match path.as_str() {
         "driver_node_type_id" => same_as("node_type_id", "as the workers'"),
         "driver_instance_pool_id" => same_as("instance_pool_id", "as the workers'"),
-        "runtime_engine" => match (spec.get("spark_version"), case.config(spec.clone()).photon().value) {
+        "runtime_engine" => match (spec.get("spark_version"), config().photon().value) {
             (Some(version), _) if version.is_unknown() => Observed::Implied(version.clone(), "by the runtime's key"),
             (Some(version), Field::Known(true)) => {
                 Observed::Implied(version.replaced("PHOTON"), "by the runtime's key")
@@ -143,7 +146,7 @@ pub fn observe(case: Case<'_>, spec: &Node, path: &Path) -> Observed {
         _ => path
             .map_key()
             .filter(|(map, _)| *map == "custom_tags")
-            .map_or(Observed::Absent, |(_, tag)| inherited_tag(case, spec, tag)),
+            .map_or(Observed::Absent, |(_, tag)| inherited_tag(case, config(), tag)),
     }
 }
 
@@ -166,8 +169,8 @@ fn of_pool(pool: Option<&Resource>, path: &Path) -> Observed {
 }
 
 /// A tag that the cluster lacks may come from its pool, or from its job.
-fn inherited_tag(case: Case<'_>, spec: &Node, tag: &str) -> Observed {
-    match case.config(spec.clone()).pool_tag(tag) {
+fn inherited_tag(case: Case<'_>, config: &ClusterConfig, tag: &str) -> Observed {
+    match config.pool_tag(tag) {
         Field::Known(value) => return Observed::Present(value.clone()),
         Field::Unknown => {
             return Observed::ChosenElsewhere(

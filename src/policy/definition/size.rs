@@ -38,11 +38,11 @@ impl Sizes {
 
 /// Whether a rule is about the form of size that a cluster does not use.
 pub fn is_for_other_form(rule: &Rule, spec: &Node) -> bool {
-    let (fixed, autoscales) = (spec.has("num_workers"), spec.has("autoscale"));
+    let has_only = |form: &str, other: &str| spec.has(form) && !spec.has(other);
     if rule.path.is_autoscale() {
-        fixed && !autoscales
+        has_only("num_workers", "autoscale")
     } else {
-        rule.path.as_str() == "num_workers" && autoscales && !fixed
+        rule.path.as_str() == "num_workers" && has_only("autoscale", "num_workers")
     }
 }
 
